@@ -1,0 +1,1 @@
+"""From a table of interactions and a table of item texts to recommendations."""

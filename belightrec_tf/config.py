@@ -1,0 +1,170 @@
+"""Every setting, once. Flags, keywords, recipes and a run's saved settings derive from it."""
+
+import dataclasses
+import difflib
+import math
+import numbers
+import os
+import typing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from belightrec_tf.errors import InputError
+
+PAPER_MODELS = ("bprmf", "ngcf", "lightgcn", "bert", "belightrec", "belightrec_w")
+PAPER_DATASETS = ("amazonbook", "recipes", "hawaii")
+MAX_K = 10_000
+"""The longest list that can be asked for."""
+
+RECIPES: dict[str, dict[str, Any]] = {
+    "fast": {},
+    "paper": {
+        "model": "belightrec",
+        "encoder": "bert",
+    },
+}
+
+
+def setting(
+    default: Any,
+    help: str,
+    *,
+    choices: tuple[str, ...] = (),
+    low: float = -math.inf,
+    high: float = math.inf,
+    shapes_result: bool = True,
+) -> Any:
+    """A field of `Config`. One that does not shape the result may change when a run resumes."""
+    facts = {"help": help, "choices": choices, "low": low, "high": high}
+    return dataclasses.field(default=default, metadata=facts | {"shapes_result": shapes_result})
+
+
+@dataclass(frozen=True)
+class Config:
+    """The settings of a run, with the fast recipe's defaults. `configure` applies a recipe."""
+
+    # Sources
+    dataset: str | None = setting(
+        None, "A named dataset, in place of your own tables.", choices=("demo", *PAPER_DATASETS)
+    )
+    data_dir: str | None = setting(
+        None,
+        "Where a named dataset's files are found or downloaded; by default in the cache.",
+        shapes_result=False,
+    )
+    base_url: str | None = setting(
+        None, "A mirror to download a named dataset's files from.", shapes_result=False
+    )
+    cache_dir: str | None = setting(
+        None,
+        "Where encoders, text vectors and prepared datasets are kept; by default"
+        " $BELIGHTREC_CACHE or ~/.cache/belightrec.",
+        shapes_result=False,
+    )
+
+    # Columns
+    user_column: str | None = setting(None, "The column of user ids; found by name if unset.")
+    item_column: str | None = setting(None, "The column of item ids; found by name if unset.")
+    text_columns: tuple[str, ...] = setting(
+        (), "The item table's text columns; found by name if unset."
+    )
+
+    # Filters and splits
+    min_rating: float | None = setting(
+        None, "Rows rated below this count as seen, not as liked. If unset, every row is liked."
+    )
+    k_core: int = setting(0, "Keep only users and items with this many interactions.", low=0)
+    split: str = setting(
+        "auto",
+        "How rows are held out; auto is by time when the timestamps are usable.",
+        choices=("auto", "random", "time"),
+    )
+    test_share: float = setting(0.2, "The share of rows held out for testing.", low=0, high=0.9)
+    valid_share: float = setting(
+        0.125, "The share of the other rows held out for validation.", low=0, high=0.9
+    )
+    split_seed: int = setting(0, "The seed of the split.", low=0, high=2**31 - 1)
+
+    # Text
+    encoder: str = setting(
+        "minilm",
+        "minilm, multilingual, bert, small-bert, none (TF-IDF alone), a TF-Hub handle or folder,"
+        " or a Hugging Face BERT name or folder.",
+    )
+    max_tokens: int = setting(128, "How many tokens of each text BERT reads.", low=8, high=512)
+    bert_share: float = setting(
+        0.5, "BERT's share of the text similarity; TF-IDF has the rest.", low=0, high=1
+    )
+    neighbours: int = setting(10, "How many nearest items each item has in B.", low=1, high=500)
+    min_similarity: float = setting(0.0, "Edges of B at or under this are dropped.", low=0, high=1)
+    self_loops: bool = setting(False, "Whether each item is its own neighbour in B.")
+
+    # Model
+    recipe: str = setting(
+        "fast", "fast gives the best lists soonest; paper is as published.", choices=tuple(RECIPES)
+    )
+    model: str = setting("hybrid", "The model.", choices=("hybrid", *PAPER_MODELS))
+
+    # Training
+    seed: int = setting(0, "The seed of the weights and the sampling.", low=0, high=2**31 - 1)
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            object.__setattr__(self, field.name, _checked(field, getattr(self, field.name)))
+
+    @property
+    def cache_path(self) -> Path:
+        chosen = self.cache_dir or os.environ.get("BELIGHTREC_CACHE") or "~/.cache/belightrec"
+        return Path(chosen).expanduser()
+
+    def result_settings(self) -> dict[str, Any]:
+        """The settings that shape the result, as opposed to where and how it is computed."""
+        fields = [field for field in dataclasses.fields(self) if field.metadata["shapes_result"]]
+        return {field.name: getattr(self, field.name) for field in fields}
+
+
+def configure(**settings: Any) -> Config:
+    """The recipe's settings, overridden by the given ones.
+
+    >>> configure(recipe="paper", layers=2).model
+    'belightrec'
+    """
+    names = [field.name for field in dataclasses.fields(Config)]
+    for name in settings.keys() - names:
+        close = difflib.get_close_matches(name, names, n=1)
+        advice = f"Did you mean {close[0]}?" if close else f"The settings are {', '.join(names)}."
+        raise InputError(f"There is no setting {name}. {advice}")
+    return Config(**RECIPES.get(settings.get("recipe", "fast"), {}) | settings)
+
+
+def value_type(field: dataclasses.Field) -> type:
+    """`str`, `int`, `float`, `bool` or `tuple`, whether or not the setting may also be None."""
+    if typing.get_origin(field.type) is tuple:
+        return tuple
+    return (typing.get_args(field.type) or (field.type,))[0]
+
+
+def _checked(field: dataclasses.Field, value: Any) -> Any:
+    """`value` as the field's type, or an error that says what was expected."""
+    kind, facts = value_type(field), field.metadata
+    if value is None and type(None) in typing.get_args(field.type):
+        return None
+    if kind is tuple:
+        parts = value.split(",") if isinstance(value, str) else value or ()
+        return tuple(str(part).strip() for part in parts)
+    if kind is bool:
+        valid, expected = isinstance(value, bool), "True or False"
+    elif kind is str:
+        value = os.fspath(value) if isinstance(value, os.PathLike) else value
+        valid = isinstance(value, str) and value in (facts["choices"] or [value])
+        expected = f"one of {', '.join(facts['choices'])}" if facts["choices"] else "text"
+    else:
+        valid = isinstance(value, numbers.Integral if kind is int else numbers.Real)
+        valid = valid and math.isfinite(value) and facts["low"] <= value <= facts["high"]
+        bounds = [("at least", facts["low"]), ("at most", facts["high"])]
+        limits = [f"{words} {bound}" for words, bound in bounds if math.isfinite(bound)]
+        expected = ", ".join(["a whole number" if kind is int else "a number", *limits])
+    if not valid:
+        raise InputError(f"--{field.name} must be {expected}, but is {value!r}.")
+    return kind(value)

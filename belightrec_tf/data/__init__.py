@@ -1,0 +1,1 @@
+"""Files and named sources to a dataset: ids, interactions, texts, filters and splits."""

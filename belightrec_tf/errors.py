@@ -1,0 +1,5 @@
+"""The error that a user can put right."""
+
+
+class InputError(ValueError):
+    """A mistake in a file, a setting or a request. The message names the cause and the remedy."""

@@ -1,0 +1,1 @@
+"""Normalised adjacency, and the one sparse product."""

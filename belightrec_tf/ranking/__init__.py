@@ -1,0 +1,1 @@
+"""Item-item weights, the scorer and the metrics."""

@@ -1,0 +1,1 @@
+"""What a run, or a set of runs, tells its reader."""

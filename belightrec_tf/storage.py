@@ -1,0 +1,70 @@
+"""Files that are whole or absent, and cache entries named by their content."""
+
+import hashlib
+import logging
+import shutil
+import uuid
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+logger = logging.getLogger(__name__)
+
+Arrays = dict[str, np.ndarray]
+
+DAMAGED = (OSError, ValueError, EOFError, KeyError, RuntimeError, zipfile.BadZipFile)
+"""What reading a cut-off or corrupted file raises."""
+
+
+def content_key(*parts: object) -> str:
+    """A name that changes with any part: a numeric array, or a value with a stable `repr`."""
+    digest = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            digest.update(f"{part.dtype}{part.shape}".encode())
+            digest.update(np.ascontiguousarray(part).data)
+        else:
+            digest.update(repr(part).encode())
+        digest.update(b"\0")
+    return digest.hexdigest()[:32]
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """Yields a hidden name for a file or folder, which becomes `path` only if the block ends."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".draft-{uuid.uuid4().hex}-{path.name}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        draft.unlink(missing_ok=True)
+
+
+def write_arrays(path: Path, arrays: Arrays) -> None:
+    """Writes a `.npz` file, whole or not at all."""
+    with staged(path) as draft, draft.open("wb") as file:
+        np.savez(file, **arrays)  # type: ignore[arg-type]
+
+
+def read_arrays(path: Path) -> Arrays:
+    """Reads a `.npz` file, checking its checksums. Raises one of `DAMAGED`."""
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+        return dict(stored)
+
+
+def cached_arrays(path: Path, build: Callable[[], Arrays]) -> Arrays:
+    """The arrays at `path`, built first if they are missing or damaged."""
+    if path.exists():
+        try:
+            return read_arrays(path)
+        except DAMAGED:
+            logger.info("Rebuilding the damaged cache entry %s", path)
+    arrays = build()
+    write_arrays(path, arrays)
+    return arrays

@@ -1,0 +1,1 @@
+"""Item texts to vectors, and vectors to the similarity graph B."""

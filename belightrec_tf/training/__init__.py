@@ -1,0 +1,1 @@
+"""Sampling, the BPR loss, the training loop, checkpoints and devices."""
