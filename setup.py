@@ -25,6 +25,7 @@ setup(
         "keras>=3.10",
         "numpy>=2.0,<2.6",
         "pandas>=2.2",
+        "pooch>=1.8",
         "pyarrow>=15",
         "safetensors",
         "scikit-learn>=1.4",

@@ -22,6 +22,17 @@ RECIPES: dict[str, dict[str, Any]] = {
     "paper": {
         "model": "belightrec",
         "encoder": "bert",
+        "layer_zero": False,
+        "text_weight": 1.0,
+        "batch_size": 2048,
+        "learning_rate": 0.001,
+        "l2": 1e-5,
+        "negatives": 1,
+        "initializer": "glorot",
+        "averaging": 0.0,
+        "check_every": 10,
+        "patience": 5,
+        "min_gain": 0.0,
     },
 }
 
@@ -74,6 +85,15 @@ class Config:
     min_rating: float | None = setting(
         None, "Rows rated below this count as seen, not as liked. If unset, every row is liked."
     )
+    select_items_with: int = setting(
+        0,
+        "The paper's Section 3.1: keep items with this many interactions, then the users most"
+        " like that set. 0 keeps all.",
+        low=0,
+    )
+    select_users_with: int = setting(
+        10, "With --select_items_with, drop users left with fewer interactions than this.", low=1
+    )
     k_core: int = setting(0, "Keep only users and items with this many interactions.", low=0)
     split: str = setting(
         "auto",
@@ -104,10 +124,59 @@ class Config:
     recipe: str = setting(
         "fast", "fast gives the best lists soonest; paper is as published.", choices=tuple(RECIPES)
     )
-    model: str = setting("hybrid", "The model.", choices=("hybrid", *PAPER_MODELS))
+    model: str = setting(
+        "hybrid",
+        "The model; custom stands for a class passed from Python.",
+        choices=("hybrid", *PAPER_MODELS, "custom"),
+    )
+    width: int = setting(64, "The length of a user's or an item's vector.", low=1, high=4096)
+    layers: int = setting(3, "How many times signals are propagated.", low=1, high=16)
+    layer_zero: bool = setting(True, "Whether BeLightRec's mean of layers includes layer 0.")
+    text_weight: float | None = setting(
+        None, "The weight of B in Eq. 3; chosen on validation rows if unset.", low=0, high=100
+    )
+    normalisation: str = setting(
+        "symmetric", "How B is normalised: D^-1/2 S D^-1/2, or by row.", choices=("symmetric", "l1")
+    )
+    dropout: float = setting(
+        0.1, "Message dropout in the models with weight matrices.", low=0, high=0.9
+    )
+    keep_seen: bool = setting(False, "Recommend items again to users who already took them.")
 
     # Training
     seed: int = setting(0, "The seed of the weights and the sampling.", low=0, high=2**31 - 1)
+    batch_size: int | None = setting(
+        None, "Liked items per step; scaled to the data if unset.", low=1, high=2**24
+    )
+    learning_rate: float | None = setting(
+        None, "Adam's rate; scaled to the batch if unset.", low=1e-8, high=10
+    )
+    l2: float = setting(1e-3, "The weight of the squared layer-0 rows in the loss.", low=0, high=10)
+    negatives: int = setting(32, "How many items each liked item is compared with.", low=1, high=1024)
+    initializer: str = setting(
+        "spectral",
+        "The starting vectors: the graph's top singular vectors, Glorot normal, or normal (0.1).",
+        choices=("spectral", "glorot", "normal"),
+    )
+    averaging: float = setting(
+        0.95, "The decay of the moving average of the weights; 0 for none.", low=0, high=0.9999
+    )
+    max_epochs: int = setting(1000, "The most epochs to train for.", low=1)
+    check_every: int = setting(5, "Epochs between checks of validation Recall@20.", low=1)
+    patience: int = setting(4, "Stop after this many checks without a gain.", low=1)
+    min_gain: float = setting(
+        0.002, "The relative rise in recall that counts as a gain.", low=0, high=1
+    )
+    take_in: bool = setting(
+        True, "Train on held-out rows once they have served. Off compares with published figures."
+    )
+
+    # Devices
+    kernel: str = setting(
+        "auto",
+        "The sparse product; auto takes the fastest for the device.",
+        choices=("auto", "sparse", "csr", "xla"),
+    )
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
