@@ -99,7 +99,7 @@ def select_core(matrix: scipy.sparse.csr_array, users: int, items: int, min_rows
 def _by_item_count(matrix: scipy.sparse.csr_array, config: Config) -> Kept:
     counts = _item_counts(matrix)
     items = int((counts >= config.select_items_with).sum())
-    ratio = np.count_nonzero(np.diff(matrix.indptr)) / max(np.count_nonzero(counts), 1)
+    ratio = np.count_nonzero(np.diff(matrix.indptr)) / max(int((counts > 0).sum()), 1)
     return select_core(matrix, round(items * ratio), items, config.select_users_with)
 
 
