@@ -27,6 +27,7 @@ setup(
         "pandas>=2.2",
         "pooch>=1.8",
         "pyarrow>=15",
+        "regex",
         "safetensors",
         "scikit-learn>=1.4",
         "scipy>=1.13",

@@ -112,6 +112,12 @@ class Config:
         "minilm, multilingual, bert, small-bert, none (TF-IDF alone), a TF-Hub handle or folder,"
         " or a Hugging Face BERT name or folder.",
     )
+    preprocessor: str | None = setting(
+        None, "The handle or folder of a TF-Hub encoder's preprocessor, where it is not known."
+    )
+    encoder_precision: str = setting(
+        "auto", "auto uses bfloat16 on a CPU that has it.", choices=("auto", "float32")
+    )
     max_tokens: int = setting(128, "How many tokens of each text BERT reads.", low=8, high=512)
     bert_share: float = setting(
         0.5, "BERT's share of the text similarity; TF-IDF has the rest.", low=0, high=1

@@ -1,0 +1,68 @@
+"""The text similarity S between given items."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import tensorflow as tf
+from scipy import sparse
+
+from belightrec_tf.text.vectors import TextVectors
+from belightrec_tf.top_k import top_k
+
+TIE_BREAK = 1e-5
+TIE_BREAK_WIDTH = 8
+
+
+@dataclass(frozen=True)
+class Factors:
+    """Rows of items, such that S is `dense @ dense.T + rare @ rare.T`."""
+
+    dense: np.ndarray
+    rare: sparse.csr_array
+
+    def __len__(self) -> int:
+        return len(self.dense)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Factors":
+        return Factors(self.dense[rows], self.rare[rows])
+
+
+def factors_of(vectors: TextVectors, items: np.ndarray, bert_share: float) -> Factors:
+    share = vectors.bert_weight(bert_share)
+    frequent, rare = (part[items] * (1 - share) ** 0.5 for part in vectors.frequent_and_rare)
+    return Factors(np.hstack([vectors.bert[items] * share**0.5, frequent.toarray()]), rare)
+
+
+def tie_breakers(count: int) -> np.ndarray:
+    """Columns for `Factors.dense` that move each similarity by `TIE_BREAK` at the most.
+
+    Equally similar items would all choose the first few among them, and make hubs of those. With
+    these, each item is a random point on a small sphere, and prefers the points next to its own.
+    """
+    points = np.random.default_rng(0).standard_normal((count, TIE_BREAK_WIDTH), np.float32)
+    return points * (TIE_BREAK**0.5 / np.linalg.norm(points, axis=1, keepdims=True))
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Items laid out as the right side of many products."""
+
+    dense: tf.Tensor
+    rare: sparse.csr_array
+
+    @classmethod
+    def of(cls, items: Factors) -> "Columns":
+        return cls(tf.constant(items.dense.T), items.rare.T.tocsr())
+
+    def similarity(self, rows: Factors) -> np.ndarray:
+        """S as `[rows, columns]`."""
+        from sklearn.utils.extmath import safe_sparse_dot
+
+        scores = safe_sparse_dot(rows.rare, self.rare, dense_output=True)
+        scores += np.asarray(tf.matmul(rows.dense, self.dense))
+        return scores
+
+    def nearest(self, rows: Factors, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """The similarities and places of each row's k most similar columns."""
+        values, places = top_k(tf.convert_to_tensor(self.similarity(rows)), k)
+        return values.numpy(), places.numpy()

@@ -1,0 +1,28 @@
+"""Exact top-k over wide rows of scores, in ops that a SavedModel can hold."""
+
+import tensorflow as tf
+
+BLOCK = 64
+"""Scores whose width is a multiple of this are spared a copy."""
+
+
+def top_k(scores: tf.Tensor, k: int | tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Values and int32 indices of each row's best scores, both `[rows, min(k, columns)]`.
+
+    As in `tf.math.top_k`, the best comes first and ties go to the lower index. The k best scores
+    lie in the k blocks with the highest maxima, and a maximum costs far less than a selection.
+
+    >>> top_k(tf.constant([[1.0, 3.0, 3.0]]), 2)[1].numpy().tolist()
+    [[1, 2]]
+    """
+    rows, columns = tf.unstack(tf.shape(scores), num=2)
+    k = tf.minimum(tf.cast(k, tf.int32), columns)
+    count = (columns + BLOCK - 1) // BLOCK
+    padded = tf.pad(scores, [[0, 0], [0, count * BLOCK - columns]], constant_values=float("-inf"))
+    blocks = tf.reshape(padded, [rows, count, BLOCK])
+    kept = tf.minimum(k, count)
+    best = tf.math.top_k(tf.reduce_max(blocks, axis=2), kept).indices
+    best = -tf.math.top_k(-best, kept).values  # Back in column order, which settles ties.
+    candidates = tf.reshape(tf.gather(blocks, best, batch_dims=1), [rows, kept * BLOCK])
+    values, places = tf.math.top_k(candidates, k)
+    return values, tf.gather(best, places // BLOCK, batch_dims=1) * BLOCK + places % BLOCK
