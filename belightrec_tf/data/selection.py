@@ -23,9 +23,11 @@ class Statistics:
     text_length: float
 
     @classmethod
-    def of(cls, users: int, interactions: int, texts: pd.Series) -> "Statistics":
-        """From the two counts and one text for each item."""
-        return cls(users, len(texts), interactions, float(texts.str.len().mean()))
+    def of(cls, users: int, interactions: int, *texts: pd.Series) -> "Statistics":
+        """From the two counts and the items' texts, whole or in parts that spaces would join."""
+        lengths = np.array([part.str.len() for part in texts])  # [parts, items]
+        spaces = np.maximum(np.count_nonzero(lengths, axis=0) - 1, 0)
+        return cls(users, len(spaces), interactions, float((lengths.sum(axis=0) + spaces).mean()))
 
     @property
     def density(self) -> float:

@@ -74,5 +74,8 @@ def test_rows_that_are_only_seen_do_not_count_but_stay_with_their_columns():
 def test_statistics_are_those_of_table_1():
     statistics = Statistics.of(4, 6, pd.Series(["é", "abcde"]))
     assert (statistics.items, statistics.density, statistics.text_length) == (2, 0.75, 3)
+    assert (
+        Statistics.of(1, 1, pd.Series(["ab", "c", ""]), pd.Series(["de", "", ""])).text_length == 2
+    )
     densities = [f"{paper.density:.2e}" for paper in PAPER_STATISTICS.values()]
     assert densities == ["1.14e-03", "8.41e-03", "3.50e-03"]

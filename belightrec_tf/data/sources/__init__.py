@@ -29,8 +29,10 @@ def named_tables(config: Config) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]
         notes = ["The demo's readers and books are made up."]
     else:
         rows, items, notes = _prepared(name, config)
-    texts = (items["title"] + " " + items["description"]).str.strip()
-    notes.append(f"{name} as built: {Statistics.of(rows['user_id'].nunique(), len(rows), texts)}.")
+    built = Statistics.of(
+        rows["user_id"].nunique(), len(rows), items["title"], items["description"]
+    )
+    notes.append(f"{name} as built: {built}.")
     if name in PAPER_STATISTICS:
         notes.append(f"{name} in the paper: {PAPER_STATISTICS[name]}.")
     return rows, items, notes
@@ -47,7 +49,7 @@ def _prepared(name: str, config: Config) -> tuple[pd.DataFrame, pd.DataFrame, li
         items, item_notes = item_texts(paths[1], source, ids)
         return {
             "rows": np.frombuffer(rows.to_parquet(), np.uint8),
-            "items": np.frombuffer(items.to_parquet(), np.uint8),
+            "items": np.frombuffer(items.to_parquet(row_group_size=1000), np.uint8),
             "notes": np.array(row_notes + item_notes),
         }
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from belightrec_tf.data.selection import (
     PAPER_MIN_USER_ROWS,
@@ -45,10 +46,12 @@ def selected_rows(
 
 def item_texts(path: Path, source: Source, ids: list[str]) -> tuple[pd.DataFrame, list[str]]:
     """`item_id`, `title` and `description` for each of `ids`, from its first record, and notes."""
-    texts: dict[str, tuple[str, str]] = {}
+    texts: dict[str, list[bytes]] = {}
     try:
         for record in read_records(path, source.catalogue.name, source.item_key, set(ids)):
-            texts.setdefault(record[source.item_key], source.text(record))
+            # UTF-8 halves the memory. It has no form for half an emoji, which JSON can hold.
+            encoded = [text.encode(errors="ignore") for text in source.text(record)]
+            texts.setdefault(record[source.item_key], encoded)
     except KeyError as error:
         raise InputError(
             f"{path} lacks the field {error}. Replace it with the publisher's file."
@@ -58,10 +61,9 @@ def item_texts(path: Path, source: Source, ids: list[str]) -> tuple[pd.DataFrame
             f"{path} has no {source.item_key} of a rated item, such as {', '.join(ids[:3])}."
             " Replace it with the catalogue that was published with the ratings."
         )
-    items = pd.DataFrame(
-        [(id_, *texts.get(id_, ("", ""))) for id_ in ids],
-        columns=["item_id", "title", "description"],
-    )
+    columns = ids, *zip(*(texts.get(id_, [b"", b""]) for id_ in ids), strict=True)
+    arrays = [pa.array(column, pa.large_string()) for column in columns]
+    items = pa.table(arrays, names=["item_id", "title", "description"]).to_pandas()
     absent = len(ids) - len(texts)
     note = f"{absent:,} of {len(ids):,} items are not in {path.name}, and have no text."
     return items, [note] if absent else []

@@ -55,9 +55,7 @@ def place_text(place: Record) -> tuple[str, str]:
 
 
 def _joined(*parts: str | None) -> str:
-    text = " ".join(word for part in parts if part for word in part.split())
-    # JSON can hold half of an emoji's surrogate pair, which UTF-8 cannot.
-    return text.encode(errors="ignore").decode()
+    return " ".join(word for part in parts if part for word in part.split())
 
 
 def _in_food_zip(name: str) -> Published:
