@@ -20,10 +20,12 @@ setup(
     package_data={"belightrec_tf": ["py.typed"]},
     install_requires=[
         "absl-py>=1.4",
+        "beautifulsoup4>=4.13",
         "filelock",
         "huggingface-hub",
         "keras>=3.10",
         "numpy>=2.0,<2.6",
+        "openpyxl>=3.1",
         "pandas>=2.2",
         "pooch>=1.8",
         "pyarrow>=15",
@@ -42,8 +44,10 @@ setup(
         "test": [
             "hypothesis",
             "mypy",
+            "onnxruntime",
             "pytest",
             "ruff",
+            "tokenizers<1",
         ],
     },
     entry_points={"console_scripts": ["belightrec = belightrec_tf.cli.main:main"]},

@@ -135,20 +135,22 @@ def _loaded(source: Source, preprocessor: Source | None, cache: Path, max_tokens
 
 def _saved_models(source: Source, cache: Path) -> tuple[Any, Any]:
     """The model, and the preprocessor that comes with it, if one does."""
+    hub = import_hub()
+
+    def load(folder: Path) -> tuple[Any, Any]:
+        bundled = folder / "preprocess"
+        has_own = bundled.exists() or not source.is_hub_form
+        return hub.load(str(folder)), hub.load(str(bundled)) if has_own else None
+
     if source.is_folder and source.is_hub_form:
-        return _hub_load(Path(source.address))
+        return load(Path(source.address))
     folder = cache / source.key
     cache.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
         if folder.exists():
             try:
-                return _hub_load(folder)
+                return load(folder)
             except Exception:  # Whatever the damage, the cure is the same.
                 shutil.rmtree(folder)
         fetch(source, folder)
-        return _hub_load(folder)
-
-
-def _hub_load(folder: Path) -> tuple[Any, Any]:
-    hub, bundled = import_hub(), folder / "preprocess"
-    return hub.load(str(folder)), hub.load(str(bundled)) if bundled.exists() else None
+        return load(folder)

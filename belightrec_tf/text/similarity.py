@@ -7,10 +7,13 @@ from scipy import sparse
 from belightrec_tf.config import Config
 from belightrec_tf.progress import progress_bar
 from belightrec_tf.storage import Arrays, cached_arrays, content_key
+from belightrec_tf.text.approximate import approximate_nearest
 from belightrec_tf.text.pairs import Columns, Factors, factors_of, tie_breakers
 from belightrec_tf.text.vectors import TextVectors
 from belightrec_tf.threads import in_threads
 
+EXACT_ITEMS = 80_000
+"""Up to this many items with text, every pair is compared."""
 BLOCK_SCORES = 2**23
 ROUNDING = 1e-6
 """A similarity under this is the rounding error of a zero."""
@@ -59,7 +62,8 @@ def _search(vectors: TextVectors, bert_share: float, k: int) -> Arrays:
     if len(items) > 1:
         factors, nudges = factors_of(vectors, items, bert_share), tie_breakers(len(items))
         factors = Factors(np.hstack([factors.dense, nudges]), factors.rare)
-        scores, found = _exact_nearest(factors, k + 1)
+        search = _exact_nearest if len(items) <= EXACT_ITEMS else approximate_nearest
+        scores, found = search(factors, k + 1)
         for place in range(found.shape[1]):
             scores[:, place] -= np.einsum("iw,iw->i", nudges, nudges[found[:, place]])
         scores[(found == np.arange(len(items))[:, None]) | (scores < ROUNDING)] = 0

@@ -84,7 +84,12 @@ def names_a_program(config: Config) -> bool:
     Short names are fixed here, and of a Hugging Face model only numbers and words are read.
     """
     names = [] if config.encoder == "none" else [config.encoder, config.preprocessor]
-    return any(name and name not in SHORT_NAMES and source_of(name).is_hub_form for name in names)
+    try:
+        return any(
+            source_of(name).is_hub_form for name in names if name and name not in SHORT_NAMES
+        )
+    except InputError:
+        return True  # A folder that is gone may come back as anything.
 
 
 def unavailable(name: str, cause: object) -> InputError:
@@ -142,7 +147,13 @@ def _snapshot(name: str) -> Path:
     from belightrec_tf.text.conversion import bert_settings
 
     # A model of another kind is refused before its weights are downloaded.
-    bert_settings(Path(snapshot_download(name, allow_patterns="config.json")))
+    try:
+        settings = snapshot_download(name, allow_patterns="config.json")
+    except Exception as error:
+        raise InputError(
+            f"it is no folder here, and asking Hugging Face failed. {error}"
+        ) from error
+    bert_settings(Path(settings))
     return Path(snapshot_download(name, allow_patterns=list(HUGGING_FACE_FILES)))
 
 

@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 FREQUENT_SHARE = 0.08
 MOST_FREQUENT_TERMS = 512
 SAME_ENCODER_COSINE = 0.99
+ENGLISH_ENCODERS = ("minilm", "bert", "small-bert")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,14 +49,11 @@ class TextVectors:
 
     @functools.cached_property
     def frequent_and_rare(self) -> tuple[sparse.csr_array, sparse.csr_array]:
-        """`tfidf`'s columns in two: those cheaper to multiply as a dense matrix, and the rest.
-
-        A term of a single item adds to no pair of different items, but is kept for the diagonal.
-        """
+        """`tfidf`'s columns in two: those cheaper to multiply as a dense matrix, and the rest."""
         counts = np.bincount(self.tfidf.indices, minlength=self.tfidf.shape[1])
         order = np.argsort(-counts, kind="stable")
         cut = min(int((counts > FREQUENT_SHARE * len(self)).sum()), MOST_FREQUENT_TERMS)
-        return self.tfidf[:, order[:cut]], self.tfidf[:, order[cut:]]
+        return self.tfidf[:, np.sort(order[:cut])], self.tfidf[:, np.sort(order[cut:])]
 
     @functools.cached_property
     def columns(self) -> dict[str, int]:
@@ -101,12 +99,19 @@ def text_vectors(
     """
     texts = list(texts)
     distinct = [] if config.encoder == "none" else [text for text in dict.fromkeys(texts) if text]
+    if config.encoder in ENGLISH_ENCODERS and _mostly_other_scripts(distinct):
+        logger.warning("%s reads English; these texts suit --encoder=multilingual", config.encoder)
     found = _bert_vectors(distinct, config, known or {})
     bert = np.zeros((len(texts), len(found[distinct[0]]) if distinct else 0), np.float32)
     for row, text in enumerate(texts):
         if text in found:
             bert[row] = found[text]
     return TextVectors(bert, *fit_tfidf(texts))
+
+
+def _mostly_other_scripts(texts: list[str]) -> bool:
+    sample = "".join(text[:100] for text in texts[:: len(texts) // 1000 + 1])
+    return 2 * len(sample.encode("latin-1", errors="ignore")) < len(sample)
 
 
 def _bert_vectors(
