@@ -80,8 +80,45 @@ class Config:
     text_columns: tuple[str, ...] = setting(
         (), "The item table's text columns; found by name if unset."
     )
+    rating_column: str | None = setting(
+        None, "The column of ratings, or none; found by name if unset."
+    )
+    time_column: str | None = setting(
+        None, "The column of dates or timestamps, or none; found by name if unset."
+    )
+    event_column: str | None = setting(
+        None, "The column of event types (view, purchase), or none; found if unset."
+    )
+    item_table_column: str | None = setting(
+        None, "The item table's column of ids; found by name and by its ids if unset."
+    )
+    title_column: str | None = setting(
+        None, "The item table's column of titles, or none; found by name if unset."
+    )
+    available_column: str | None = setting(
+        None,
+        "The item table's column that says whether an item may be recommended, or none; found by"
+        " name if unset.",
+    )
+    date_order: str = setting(
+        "auto",
+        "The order of day, month and year in dates such as 01/02/2024.",
+        choices=("auto", "dmy", "mdy", "ymd"),
+    )
+    layout: str = setting(
+        "auto",
+        "Whether an interactions file without a header is a table, or a user and their items on"
+        " each line.",
+        choices=("auto", "table", "lists"),
+    )
+    encoding: str = setting(
+        "cp1252", "The encoding of text files that are not UTF-8 or UTF-16, such as cp1251."
+    )
 
     # Filters and splits
+    keep_events: tuple[str, ...] = setting(
+        (), "Keep only the rows with these event types. If unset, all rows count alike."
+    )
     min_rating: float | None = setting(
         None, "Rows rated below this count as seen, not as liked. If unset, every row is liked."
     )
@@ -157,7 +194,7 @@ class Config:
     learning_rate: float | None = setting(
         None, "Adam's rate; scaled to the batch if unset.", low=1e-8, high=10
     )
-    l2: float = setting(1e-3, "The weight of the squared layer-0 rows in the loss.", low=0, high=10)
+    l2: float = setting(1e-2, "The weight of the squared layer-0 rows in the loss.", low=0, high=10)
     negatives: int = setting(32, "How many items each liked item is compared with.", low=1, high=1024)
     initializer: str = setting(
         "spectral",
@@ -167,8 +204,10 @@ class Config:
     averaging: float = setting(
         0.95, "The decay of the moving average of the weights; 0 for none.", low=0, high=0.9999
     )
-    max_epochs: int = setting(1000, "The most epochs to train for.", low=1)
-    check_every: int = setting(5, "Epochs between checks of validation Recall@20.", low=1)
+    max_epochs: int | None = setting(
+        None, "The most epochs to train for; if unset 1000, or 40 with no validation rows.", low=1
+    )
+    check_every: int = setting(3, "Epochs between checks of validation Recall@20.", low=1)
     patience: int = setting(4, "Stop after this many checks without a gain.", low=1)
     min_gain: float = setting(
         0.002, "The relative rise in recall that counts as a gain.", low=0, high=1
@@ -192,6 +231,11 @@ class Config:
     def cache_path(self) -> Path:
         chosen = self.cache_dir or os.environ.get("BELIGHTREC_CACHE") or "~/.cache/belightrec"
         return Path(chosen).expanduser()
+
+    @property
+    def weight_of_b(self) -> float:
+        """`text_weight`, or the paper's 1 while it is unset."""
+        return 1.0 if self.text_weight is None else self.text_weight
 
     def result_settings(self) -> dict[str, Any]:
         """The settings that shape the result, as opposed to where and how it is computed."""

@@ -4,17 +4,18 @@ import numpy as np
 import pandas as pd
 
 from belightrec_tf.data.dataset import Dataset
-from belightrec_tf.data.ids import id_index, numbered, places
+from belightrec_tf.data.ids import id_index, numbered
 
 
-def assemble(rows: pd.DataFrame, catalogue: pd.DataFrame) -> Dataset:
+def assemble(rows: pd.DataFrame, catalogue: pd.DataFrame | None) -> Dataset:
     """Numbers distinct `rows`. Items outside the catalogue are available and have no text."""
     user, users = numbered(rows["user_id"])
-    ids = id_index(sorted({*catalogue.index, *rows["item_id"].unique()}))
-    item = places(rows["item_id"], ids)
+    item, taken = numbered(rows["item_id"])
+    ids = taken if catalogue is None else id_index(sorted({*catalogue.index, *taken}))
+    item = ids.get_indexer(taken).astype(np.int32)[item]
     items = pd.DataFrame(index=ids)
     for name, absent in (("title", ""), ("text", ""), ("available", True)):
-        known = catalogue[name].dropna() if name in catalogue else pd.Series(dtype=object)
+        known = pd.Series(dtype=object) if catalogue is None else catalogue[name]
         items[name] = known.reindex(ids, fill_value=absent).astype(type(absent))
     order = np.argsort(user.astype(np.int64) * len(ids) + item)
     columns = {

@@ -20,7 +20,7 @@ _BLOCK_TAG = re.compile(rf"</?(?:{_BLOCK}){_TAG_END}", re.IGNORECASE)
 _HIDDEN = re.compile(r"<(script|style)\b[^<>]*>[^<]*</\1>|<!--[^<>]*-->", re.IGNORECASE)
 # Without the semicolon, html.unescape would read "Cut&copy" as "Cut©".
 _ENTITY = re.compile(r"&(?:amp;)*#?\w{1,31};")
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u200b\ufeff]")
+_CONTROL = re.compile("\x1b\\[[0-9;]*m|[\x00-\x1f\x7f-\x9f\u200b\ufeff]")
 _MISSING = frozenset({"nan", "NaN", "NULL", "null", "N/A", "n/a", "#N/A", "<NA>", "\\N", "-"})
 
 

@@ -1,14 +1,17 @@
 """Ids are text, as typed. Numbers from a DataFrame or a Python call become their digits."""
 
 import numbers
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 TEXT = "string[pyarrow]"
-SPACES = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
+SPACES = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff\x00"
 """What is trimmed from both ends of a cell: spaces, including those that cannot be seen."""
 
 
@@ -25,12 +28,17 @@ def as_ids(values: Any) -> list[str]:
 def as_text(column: pd.Series) -> pd.Series:
     """A column of any type as trimmed text, with "" where it is missing."""
     if isinstance(column.dtype, pd.StringDtype):
-        return column.astype(TEXT).fillna("").str.strip(SPACES)
-    if pd.api.types.infer_dtype(column).startswith("mixed"):  # May hold lists, or 1 beside True.
+        texts = column.astype(TEXT).fillna("").str.strip(SPACES)
+        if pc.all(pc.string_is_ascii(pa.array(texts)), min_count=0).as_py():
+            return texts
+    elif pd.api.types.infer_dtype(column).startswith("mixed"):  # May hold lists, or 1 beside True.
         return pd.Series(as_ids(column), index=column.index, dtype=TEXT)
-    codes, distinct = pd.factorize(column)
-    texts = pd.array([*as_ids(distinct), ""], dtype=TEXT)  # A missing value has the code -1.
-    return pd.Series(texts.take(codes), index=column.index)
+    try:
+        codes, distinct = pd.factorize(column)
+    except NotImplementedError:  # Arrow cannot compare lists.
+        return as_text(column.astype(object))
+    spelled = pd.array([*as_ids(distinct.tolist()), ""], dtype=TEXT)  # Missing has the code -1.
+    return pd.Series(spelled.take(codes), index=column.index)
 
 
 def numbered(ids: pd.Series) -> tuple[np.ndarray, pd.Index]:
@@ -44,22 +52,21 @@ def id_index(ids: Iterable[str]) -> pd.Index:
     return pd.Index(np.asarray(ids, dtype=object), dtype=object)
 
 
-def places(ids: pd.Series, index: pd.Index) -> np.ndarray:
-    """Each id's place in `index`, or -1."""
-    codes, distinct = pd.factorize(ids)
-    return index.get_indexer(id_index(distinct)).astype(np.int32)[codes]
-
-
 def _cell_text(value: Any) -> str:
     if isinstance(value, str):
-        return value.strip(SPACES)
+        # Half an emoji cannot be stored. An accent is one character, or on macOS two.
+        whole = value if value.isascii() else value.encode(errors="replace").decode()
+        return unicodedata.normalize("NFC", whole.strip(SPACES))
     if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace").strip(SPACES)
-    if isinstance(value, list | np.ndarray):
+        return _cell_text(value.decode(errors="backslashreplace"))
+    if isinstance(value, list | tuple | np.ndarray):
         return ", ".join(filter(None, as_ids(value)))
     if pd.isna(value):
         return ""
     if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
         # From 2**53 a float no longer holds every digit, so none are made up for it.
-        return str(int(float(value))) if abs(value) < 2**53 and value % 1 == 0 else str(value)
+        number = float(value)
+        if abs(number) >= 2**53:
+            return f"{number:.15E}"
+        return str(int(number) if number.is_integer() else number)
     return str(value)

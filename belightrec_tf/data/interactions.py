@@ -1,18 +1,160 @@
 """A table of interactions as one row for each pair of user and item."""
 
+import dataclasses
+import unicodedata
+from typing import Literal
+
 import numpy as np
 import pandas as pd
 
 from belightrec_tf.config import Config
+from belightrec_tf.data.columns import (
+    Sheet,
+    candidates,
+    describe_columns,
+    id_column,
+    only,
+)
+from belightrec_tf.data.feedback import event_column, liked_rows, wanted_events
+from belightrec_tf.data.headerless import guess_columns
 from belightrec_tf.data.ids import as_text
+from belightrec_tf.data.names import INTERACTION_ROLES, ITEM, RATING, TIME, USER, name_key
 from belightrec_tf.data.tables import Table, read_table
+from belightrec_tf.data.times import are_counts, as_seconds, strays
+from belightrec_tf.errors import InputError
+
+Flag = Literal["interactions", "valid_interactions", "test_interactions"]
 
 
 def read_interactions(
-    table: Table, config: Config, flag: str = "interactions", update: bool = False
+    table: Table, config: Config, flag: Flag = "interactions", first: bool = True
 ) -> tuple[pd.DataFrame, list[str]]:
-    frame = read_table(table)
-    rows = pd.DataFrame({name: as_text(frame[name]) for name in ("user_id", "item_id")})
-    rows["time"] = frame["timestamp"].astype(float) if "timestamp" in frame else np.nan
-    rows["liked"] = True
-    return rows.drop_duplicates(["user_id", "item_id"]), []
+    """`user_id`, `item_id`, `time` and `liked`, and notes on what was read.
+
+    Only the `first` table of a run must have the columns that the settings call for.
+    """
+    sheet = read_table(table, flag, INTERACTION_ROLES, config, lenient=not first)
+    if sheet.headerless:
+        config = _with_guesses(sheet, config)
+    user, item = (
+        str(only(sheet, role, candidates(sheet, role, config), required=True))
+        for role in (USER, ITEM)
+    )
+    if user == item:
+        raise InputError(
+            f"The column {user!r} of {sheet.name} cannot be both the user and the item."
+            " Set --user_column and --item_column."
+        )
+    ratings = candidates(sheet, RATING, config)
+    cut = config.min_rating is not None
+    rating = only(sheet, RATING, ratings if cut else ratings[:1], required=cut and first)
+    time = only(sheet, TIME, candidates(sheet, TIME, config))
+    event = event_column(sheet, config, [user, item, rating, time], first)
+
+    rows = pd.DataFrame({"user_id": id_column(sheet, user), "item_id": id_column(sheet, item)})
+    kept = _has_ids(sheet, rows, user, item) & wanted_events(sheet, event, config, first)
+    if not kept.any():
+        raise InputError(
+            f"No row of {sheet.name} has both a user in {user!r} and an item in {item!r}"
+            + (", and one of --keep_events" if config.keep_events else "")
+            + ". Check the export, or set --user_column and --item_column."
+        )
+    part = sheet if kept.all() else dataclasses.replace(sheet, frame=sheet.frame[kept])
+    rows = rows[kept].assign(
+        time=_times(part, time, config), liked=liked_rows(part, rating, config)
+    )
+    merged = merge_repeats(rows)
+    if repeats := len(rows) - len(merged):
+        sheet.notes.append(f"Repeats of a user and an item were merged: {repeats:,} rows fewer.")
+    _warn_of_respellings(sheet, merged)
+    columns = {"user": user, "item": item, "rating": rating, "time": time, "event type": event}
+    describe_columns(sheet, {meaning: [column] for meaning, column in columns.items()})
+    return merged, sheet.notes
+
+
+def merge_repeats(rows: pd.DataFrame, precedence: np.ndarray | None = None) -> pd.DataFrame:
+    """One row for each pair: the one of highest `precedence`, with the pair's earliest time.
+
+    By default that is the latest row, and of rows at one time a liked one.
+    """
+    users, items = (pd.factorize(rows[name])[0] for name in ("user_id", "item_id"))
+    pairs = users.astype(np.int64) << 32 | items
+    ordered = np.sort(pairs)
+    twice = ordered[1:][ordered[1:] == ordered[:-1]]
+    if len(twice) == 0:
+        return rows.reset_index(drop=True)
+    repeated = np.flatnonzero(pd.Series(pairs).isin(twice))
+    times = rows["time"].to_numpy(np.float64, copy=True)
+    rank = np.nan_to_num(times, nan=-np.inf) if precedence is None else precedence
+    keys = rows["liked"].to_numpy(), rank, pairs
+    repeated = repeated[np.lexsort([key[repeated] for key in keys])]
+    starts = np.flatnonzero(np.diff(pairs[repeated], prepend=-1))
+    winners = repeated[np.append(starts[1:], len(repeated)) - 1]
+    times[winners] = np.fmin.reduceat(times[repeated], starts)
+    kept = np.ones(len(rows), bool)
+    kept[repeated], kept[winners] = False, True
+    return rows.assign(time=times)[kept].reset_index(drop=True)
+
+
+def _with_guesses(sheet: Sheet, config: Config) -> Config:
+    guesses = guess_columns(sheet.frame)
+    if config.user_column == "2" or config.item_column == "1":
+        guesses |= {"user_column": "2", "item_column": "1"}
+    for setting in list(guesses):
+        chosen = getattr(config, setting)
+        if chosen and (chosen.isdigit() or chosen.lower() == "none" or not sheet.lenient):
+            del guesses[setting]
+    return dataclasses.replace(config, **guesses)  # type: ignore[arg-type]
+
+
+def _has_ids(sheet: Sheet, rows: pd.DataFrame, user: str, item: str) -> np.ndarray:
+    no_user, no_item = (rows[name] == "" for name in ("user_id", "item_id"))
+    blank = (no_user | no_item).astype(bool)
+    empty = pd.Series(False, index=rows.index)
+    if (both := (no_user & no_item).to_numpy(bool)).any():
+        empty[both] = (sheet.frame[both].apply(as_text) == "").all(axis=1).to_numpy(bool)
+    sheet.count(blank & ~empty.to_numpy(), "dropped for a blank user or item id")
+    header = (rows["user_id"] == user) & (rows["item_id"] == item) & (not sheet.headerless)
+    sheet.count(header, "dropped for repeating the header")
+    return ~(blank.to_numpy() | header.to_numpy(bool))
+
+
+def _warn_of_respellings(sheet: Sheet, rows: pd.DataFrame) -> None:
+    for kind in ("user", "item"):
+        ids = rows[f"{kind}_id"].unique().tolist()
+        loose = {unicodedata.normalize("NFKC", each).casefold().rstrip(".") for each in ids}
+        if alike := len(ids) - len(loose):
+            sheet.warn(
+                f"{sheet.name}: {alike:,} {kind} ids differ from another only in letter case, width"
+                f" or a final full stop. Each spelling counts as a separate {kind}."
+            )
+
+
+def _times(sheet: Sheet, column: str | None, config: Config) -> np.ndarray:
+    if column is None:
+        return np.full(len(sheet.frame), np.nan)
+    values = sheet.frame[column]
+    clocks = [each for each in sheet.frame if name_key(each) == "time" and each != column]
+    if clocks and name_key(column) == "date":
+        clock = as_text(sheet.frame[clocks[0]])
+        dates = as_text(values).str.replace(" 00:00:00", "")
+        split = (clock.str.match(r"\d\d?:\d\d") & dates.str.fullmatch(r"[^:]*[-/. ][^:]*")).astype(
+            bool
+        )
+        values = dates.mask(split, dates + " " + clock).rename(column)
+    seconds = as_seconds(values, config.date_order, sheet.name)
+    if are_counts(seconds):
+        # A column named "time" may as well hold the minutes watched.
+        if not (config.time_column or config.split == "time" or name_key(column) in TIME.tiers[0]):
+            sheet.warn(
+                f"The column {column!r} holds no dates and was ignored. If its numbers order the"
+                " rows, name it with --time_column."
+            )
+            return np.full(len(seconds), np.nan)
+        stray = np.zeros(len(seconds), bool)
+    else:
+        stray = strays(seconds)
+    unread = pd.Series(np.isnan(seconds), values.index)
+    sheet.count(unread, f"kept without a time, since {column!r} is blank or is no date")
+    sheet.count(pd.Series(stray, values.index), "kept without a time, for a date like 1970 or 2099")
+    return np.where(stray, np.nan, seconds)

@@ -1,18 +1,28 @@
 """From a named dataset or the user's tables to a split dataset, with a summary of what was read."""
 
 import dataclasses
+import logging
 
 import numpy as np
 import pandas as pd
 
 from belightrec_tf.config import Config
 from belightrec_tf.data.assembly import assemble, describe
+from belightrec_tf.data.columns import listed
 from belightrec_tf.data.dataset import Dataset, Part
-from belightrec_tf.data.interactions import read_interactions
-from belightrec_tf.data.items import read_items
+from belightrec_tf.data.ids import id_index
+from belightrec_tf.data.interactions import merge_repeats, read_interactions
+from belightrec_tf.data.items import check_join, read_items
+from belightrec_tf.data.selection import select
+from belightrec_tf.data.sources import named_tables
 from belightrec_tf.data.splits import split_rows
 from belightrec_tf.data.tables import Table
+from belightrec_tf.data.times import why_unusable
 from belightrec_tf.errors import InputError
+
+__all__ = ["Table", "load_dataset"]
+
+logger = logging.getLogger(__name__)
 
 
 def load_dataset(
@@ -22,30 +32,129 @@ def load_dataset(
     valid_interactions: Table | None = None,
     test_interactions: Table | None = None,
 ) -> Dataset:
-    if (config.dataset is None) == (interactions is None):
-        raise InputError("Give either --interactions or --dataset.")
-    if interactions is None:
-        from belightrec_tf.data.sources import named_tables
-
-        interactions, items, _ = named_tables(config)
-    rows = read_interactions(interactions, config)[0].assign(part=Part.TRAIN)
-    if valid_interactions is not None:
-        rows = pd.concat(
-            [rows, read_interactions(valid_interactions, config)[0].assign(part=Part.VALID)]
-        ).drop_duplicates(["user_id", "item_id"])
-    dataset = assemble(rows, pd.DataFrame() if items is None else read_items(items, config)[0])
-    test = (
-        None
-        if test_interactions is None
-        else read_interactions(test_interactions, config)[0][["user_id", "item_id"]]
-    )
-    by_time = config.split != "random" and bool(np.isfinite(rows["time"]).any())
-    dataset.rows["part"] = split_rows(
+    """Reads, joins, filters and splits the tables, or those of `config.dataset`."""
+    if interactions is not None and config.dataset is None:
+        rows, catalogue, notes = _own_tables(config, interactions, items, valid_interactions)
+    elif interactions is None and config.dataset is not None:
+        if items is not None or valid_interactions is not None:
+            raise InputError(
+                "--dataset brings its own tables. Leave out --items and --valid_interactions, or"
+                " give --interactions in its place."
+            )
+        rows, catalogue, notes = _named_tables(config)
+    else:
+        raise InputError(
+            "Give either --interactions with your own table or --dataset with a name such as demo"
+            + ("." if interactions is None else ", not both.")
+        )
+    dataset = assemble(rows, catalogue)
+    given_valid, given_test = valid_interactions is not None, test_interactions is not None
+    by_time, way = _choose_split(dataset.rows, config)
+    parts = dataset.rows["part"] = split_rows(
         dataset.rows,
         by_time,
-        config.test_share * (test is None),
-        config.valid_share * (valid_interactions is None),
-        config.split_seed,
+        test_share=0 if given_test else config.test_share,
+        valid_share=0 if given_valid else config.valid_share,
+        seed=config.split_seed,
     )
-    split = "given" if valid_interactions is not None else "time" if by_time else "random"
-    return dataclasses.replace(dataset, given_test=test, split=split, notes=(describe(dataset),))
+    train, valid, test = np.bincount(parts, minlength=len(Part))
+    split = (
+        f"{train:,} rows are for training, {valid:,} for validation{' as given' * given_valid} and"
+        f" {'a table of their own' if given_test else format(test, ',')} for testing."
+    )
+    return dataclasses.replace(
+        dataset,
+        given_test=None
+        if test_interactions is None
+        else _test_rows(test_interactions, dataset, config),
+        split="given" if given_valid else "time" if by_time else "random",
+        notes=(
+            *notes,
+            describe(dataset),
+            split if given_valid and given_test else f"{way} {split}",
+        ),
+    )
+
+
+def _named_tables(config: Config) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """The settings that describe the user's own files do not apply to these."""
+    interactions, items, notes = named_tables(config)
+    rows, _ = read_interactions(interactions[["user_id", "item_id"]], Config())
+    catalogue, _ = read_items(items, Config(), _item_ids(rows))
+    return rows.assign(part=Part.TRAIN), catalogue, notes
+
+
+def _own_tables(
+    config: Config, interactions: Table, items: Table | None, valid_interactions: Table | None
+) -> tuple[pd.DataFrame, pd.DataFrame | None, list[str]]:
+    read, notes = read_interactions(interactions, config)
+    if not read["liked"].any():
+        raise InputError(f"No row is rated --min_rating={config.min_rating:g} or more. Lower it.")
+    taken, catalogue = _item_ids(read), None
+    if items is None:
+        notes.append("No item table was given, so training uses the interactions alone.")
+    else:
+        catalogue, item_notes = read_items(items, config, taken)
+        notes += item_notes + check_join(taken, catalogue.index)
+    rows, selection_notes = select(read, config)
+    notes += selection_notes
+    rows = rows.assign(part=np.int8(Part.TRAIN))
+    filtered = len(rows) < len(read)
+    if catalogue is not None and filtered:
+        catalogue = catalogue.drop(taken.difference(_item_ids(rows)), errors="ignore")
+    if valid_interactions is not None:
+        valid, valid_notes = read_interactions(
+            valid_interactions, config, "valid_interactions", first=False
+        )
+        notes += valid_notes
+        given = len(valid)
+        for name in ("user_id", "item_id") if filtered else ():
+            valid = valid[~valid[name].isin({*read[name].unique()} - {*rows[name].unique()})]
+        valid = valid.assign(part=np.where(valid["liked"], Part.VALID, Part.TRAIN))
+        trained = np.arange(len(rows) + len(valid)) < len(rows)
+        rows = merge_repeats(pd.concat([rows, valid], ignore_index=True), trained)
+        if lost := given - (len(rows) - trained.sum()):
+            notes.append(
+                f"{lost:,} validation rows were dropped, since they repeat a training row or a"
+                " filter removed their user or item."
+            )
+    return rows, catalogue, notes
+
+
+def _choose_split(rows: pd.DataFrame, config: Config) -> tuple[bool, str]:
+    """Whether to split by time, and a sentence on it. Blanks the times if they are unusable."""
+    times = rows["time"].to_numpy()
+    reason = why_unusable(times)
+    if config.split == "time" and reason:
+        if rows["time"].nunique() < 2:
+            raise InputError(
+                f"--split=time cannot be used, since {reason}. Name the column of dates with"
+                " --time_column, or use --split=random."
+            )
+    elif reason:
+        rows["time"] = np.nan
+    if config.split == "time" or (config.split == "auto" and not reason):
+        return True, "The split is by time, with the latest rows held out."
+    because = f", since {reason}" if config.split == "auto" and config.dataset is None else ""
+    return False, f"The split is at random for each user{because}."
+
+
+def _test_rows(table: Table, dataset: Dataset, config: Config) -> pd.DataFrame:
+    """The liked pairs. Their notes are only logged, so that the dataset owes nothing to them."""
+    untimed = dataclasses.replace(config, time_column="none")
+    rows, notes = read_interactions(table, untimed, "test_interactions", first=False)
+    logger.info("%s", notes[0])
+    if not (
+        _item_ids(rows).isin(dataset.items.index).any() or rows["user_id"].isin(dataset.users).any()
+    ):
+        raise InputError(
+            "--test_interactions has no user and no item of the other tables. Its items include"
+            f" {listed(_item_ids(rows), 3)}, and theirs {listed(dataset.items.index, 3)}. Check"
+            " that they come from the same data."
+        )
+    pairs = rows.loc[rows["liked"], ["user_id", "item_id"]]
+    return pairs.sort_values(["user_id", "item_id"], ignore_index=True).astype(object)
+
+
+def _item_ids(rows: pd.DataFrame) -> pd.Index:
+    return id_index(rows["item_id"].unique())

@@ -1,0 +1,134 @@
+"""A table that has been read, and the finding of its columns by name."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from belightrec_tf.config import Config
+from belightrec_tf.data.ids import as_text
+from belightrec_tf.data.names import Role, name_key
+from belightrec_tf.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+MAX_ID_CHARACTERS = 2_000
+_ROUNDED_NUMBER = r"\d(?:[.,]\d+)?[Ee]\+\d\d"
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table's cells, indexed by the row numbers that a spreadsheet or an editor would show.
+
+    Attributes:
+        name: What messages call the table.
+        headerless: Whether the file had no header, so that its columns are named "1", "2", ...
+        lenient: Whether a column that a setting names may be absent. Later tables may not have
+            the names that the first one had.
+        notes: Sentences for the summary, added to as the table is read.
+    """
+
+    name: str
+    frame: pd.DataFrame
+    headerless: bool = False
+    lenient: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    def warn(self, sentence: str) -> None:
+        logger.warning("%s", sentence)
+        self.notes.append(sentence)
+
+    def count(self, marked: pd.Series, what: str) -> None:
+        """Warns of the marked rows, if any, with their number and where the first are."""
+        if marked.any():
+            rows = marked.index[marked.to_numpy(bool)].unique()
+            amount, label = ("1 row", "row") if len(rows) == 1 else (f"{len(rows):,} rows", "rows")
+            where = ", ".join(map(str, rows[:5])) + (", ..." if len(rows) > 5 else "")
+            self.warn(f"{self.name}: {amount} {what} ({label} {where}).")
+
+    def refuse(self, values: pd.Series, marked: pd.Series, why: str) -> None:
+        """Stops at the first marked value, if any."""
+        if marked.any():
+            first = values[marked.to_numpy(bool)]
+            raise InputError(
+                f"Row {first.index[0]} of {self.name} has {str(first.iloc[0])[:40]!r} in the"
+                f" column {values.name!r}, {why}"
+            )
+
+
+def listed(values: Iterable[object], most: int = 40) -> str:
+    """Values for a message, quoted so that spaces and control characters show."""
+    values = list(values)
+    shown = [repr(str(value)[:60]) for value in values[:most]]
+    return ", ".join(shown + ["..."] * (len(values) > most))
+
+
+def column_named(sheet: Sheet, name: str, setting: str) -> str | None:
+    """The column that a setting names, as typed or else in any case and spacing."""
+    columns = list(sheet.frame.columns)
+    matches = [name] if name in columns else [c for c in columns if name_key(c) == name_key(name)]
+    if len(matches) != 1 and not sheet.lenient:
+        raise InputError(
+            f"--{setting} names {name!r}, but {sheet.name} has no such column. Its columns are"
+            f" {listed(columns)}."
+        )
+    return matches[0] if len(matches) == 1 else None
+
+
+def candidates(sheet: Sheet, role: Role, config: Config) -> list[str]:
+    """The column set for `role`, or else those that have its surest names."""
+    if chosen := getattr(config, role.setting):
+        if chosen.lower() == "none" and chosen not in sheet.frame:
+            return []
+        if column := column_named(sheet, chosen, role.setting):
+            return [column]
+    tiers = ([c for c in sheet.frame if name_key(c) in tier] for tier in role.tiers)
+    return next(filter(None, tiers), [])
+
+
+def only(sheet: Sheet, role: Role, columns: list[str], required: bool = False) -> str | None:
+    """The one of `columns`. Where there is a choice, the user makes it."""
+    if len(columns) == 1 or not (columns or required):
+        return columns[0] if columns else None
+    if columns:
+        cause = f"more than one column that could be the {role.meaning}: {listed(columns)}"
+    else:
+        cause = f"no column with a usual name for the {role.meaning}"
+    raise InputError(
+        f"{sheet.name} has {cause}. Its columns are {listed(sheet.frame.columns)}."
+        f" Name the right one with --{role.setting}"
+        + ("." if columns else ", or add a header if there is none.")
+    )
+
+
+def id_column(sheet: Sheet, column: str) -> pd.Series:
+    """A column of ids as text, unless they are damaged."""
+    ids = as_text(sheet.frame[column]).rename(column)
+    sheet.refuse(
+        ids,
+        ids.str.len() > MAX_ID_CHARACTERS,
+        f"which is over the limit of {MAX_ID_CHARACTERS:,} characters for an id. Check that this is"
+        " the column of ids.",
+    )
+    sheet.refuse(
+        ids,
+        ids.str.fullmatch(_ROUNDED_NUMBER),
+        "a long id that a spreadsheet or a float column has rounded to scientific notation, so its"
+        " digits are lost. Export it again from the source, with that column as text.",
+    )
+    return ids
+
+
+def describe_columns(sheet: Sheet, used: dict[str, list[str | None]]) -> None:
+    """Puts first among the notes which column became what."""
+    found = {meaning: [c for c in columns if c] for meaning, columns in used.items()}
+    roles = "; ".join(f"{meaning}: {listed(found[meaning])}" for meaning in found if found[meaning])
+    unused = [c for c in sheet.frame if not any(c in columns for columns in found.values())]
+    sheet.notes.insert(
+        0,
+        f"Read {len(sheet.frame):,} rows from {sheet.name}"
+        + (", which has no header" if sheet.headerless else "")
+        + f" ({roles})."
+        + (f" Not used: {listed(unused, 12)}." if unused else ""),
+    )

@@ -1,0 +1,181 @@
+import pandas as pd
+import pytest
+
+from belightrec_tf.config import Config
+from belightrec_tf.data.cleaning import clean_texts
+from belightrec_tf.data.loading import load_dataset
+from belightrec_tf.errors import InputError
+
+LOG = "user,item\nann,900\nann,5\nbob,77\nbob,5\n"
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(log=LOG, items=None, **chosen):
+        (tmp_path / "log.csv").write_text(log, encoding="utf-8")
+        (tmp_path / "items.csv").write_text(items or "", encoding="utf-8")
+        return load_dataset(
+            Config(**chosen), tmp_path / "log.csv", items and tmp_path / "items.csv"
+        )
+
+    return load
+
+
+def summary(dataset):
+    return " ".join(dataset.notes)
+
+
+def test_only_the_given_ids_appear(load):
+    dataset = load()
+    assert list(dataset.items.index) == ["5", "77", "900"]
+    assert not dataset.has_text
+    assert "interactions alone" in summary(dataset)
+
+
+@pytest.mark.parametrize(("dataset", "table"), [(None, None), ("demo", "log.csv")])
+def test_exactly_one_source_is_needed(dataset, table):
+    with pytest.raises(InputError, match="either --interactions .* or --dataset"):
+        load_dataset(Config(dataset=dataset), table)
+
+
+def test_a_named_dataset_is_split_at_random_and_has_text():
+    dataset = load_dataset(Config(dataset="demo"))
+    assert (dataset.split, dataset.has_text) == ("random", True)
+
+
+def test_blank_ids_and_ratings_are_counted_with_file_and_row(load, caplog):
+    dataset = load("Log\nuser,item,rating\nann,1,5\n\n,2,4\nann,3,\nann,4,n/a\n", min_rating=4)
+    assert list(dataset.rows["liked"]) == [True, False, False]
+    for text in (summary(dataset), caplog.text):
+        assert "log.csv: 1 row dropped for a blank user or item id (row 5)" in text
+        assert "log.csv: 2 rows with a blank or unreadable rating" in text
+        assert "(rows 6, 7)" in text
+    assert "ann" not in summary(dataset)
+
+
+def test_a_user_with_only_low_ratings_keeps_them_as_seen(load):
+    dataset = load("user,item,rating\nann,1,5\nbob,1,2\nbob,2,0\n", min_rating=4)
+    assert list(dataset.users) == ["ann", "bob"]
+    assert list(dataset.rows["liked"]) == [True, False, False]
+    assert '"no stars", count as seen but not liked' in summary(dataset)
+
+
+def test_without_a_cut_ratings_of_zero_are_liked(load):
+    assert '"no stars", count as liked' in summary(load("user,item,rating\nann,1,0\n"))
+
+
+def test_a_repeat_keeps_the_first_time_and_the_last_rating(load):
+    log = "user,item,rating,timestamp\nann,1,1,30\nann,1,5,10\nann,2,5,20\n"
+    rows = load(log, min_rating=4).rows
+    assert rows[["time", "liked"]].to_numpy().tolist() == [[10, False], [20, True]]
+
+
+def test_a_date_and_a_time_in_two_columns_are_one_moment(load):
+    rows = load("user,item,Date,Time\na,1,31/01/2024,09:00\na,2,02/02/2024,10:30\n").rows
+    assert rows["time"].diff().iloc[1] == 49.5 * 3600
+
+
+@pytest.mark.parametrize("column", ["Event Type", "kind"])
+def test_event_types_are_pointed_out_and_can_be_chosen(load, column):
+    log = f"user,item,{column}\nann,1,view\nann,2,Purchase\nbob,1,return\n"
+    assert "--keep_events='purchase'" in summary(load(log))
+    assert list(load(log, keep_events="purchase").items.index) == ["2"]
+    with pytest.raises(InputError, match="names 'buy'.*holds .*'view'"):
+        load(log, keep_events="buy")
+
+
+def test_ids_that_differ_in_case_stay_apart_with_a_warning(load):
+    dataset = load(LOG + "ANN,5\n")
+    assert list(dataset.users) == ["ANN", "ann", "bob"]
+    assert "1 user ids differ from another only in letter case" in summary(dataset)
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        "SKU,Name\n5,Tea\n77,Jam\n900,Oats\n",
+        "id,isbn,title\n5,a,Tea\n77,b,Jam\n900,c,Oats\n",
+        "id,product_id,title\n1,5,Tea\n2,77,Jam\n3,900,Oats\n",
+        ",ref,title\n0,5,Tea\n1,77,Jam\n2,900,Oats\nTotal\n",
+        "5::Tea\n77::Jam\n900::Oats\n",
+        "item_id:token\tmovie_title:token_seq\n5\tTea\n77\tJam\n900\tOats\n",
+    ],
+)
+def test_the_tables_join_however_the_item_id_is_named(load, items):
+    assert load(items=items).items["text"].to_dict() == {"5": "Tea", "77": "Jam", "900": "Oats"}
+
+
+@pytest.mark.parametrize(
+    ("items", "title"),
+    [
+        ('id,title\n5,"Tea,\n""green"""\n77,Jam\n', 'Tea, "green"'),
+        ('"id";"title"\n"5";"Tea \\"green\\""\n"77";"Jam"\n', 'Tea "green"'),
+        ('id\ttitle\n5\t"Tea\n77\tJam\n', '"Tea'),
+        ('id\ttitle\n77\tJam\n5\t"Tea" for two\n', '"Tea" for two'),
+    ],
+)
+def test_quotes_in_titles_swallow_no_row(load, items, title):
+    assert list(load(items=items).items["title"]) == [title, "Jam", ""]
+
+
+def test_an_item_table_that_matches_nothing_shows_ids_from_each_side(load):
+    with pytest.raises(InputError, match="have '5', '77', '900'.*has '005'.*leading zeros"):
+        load(items="item_id,title\n005,Tea\n")
+
+
+def test_one_that_matches_some_is_counted_and_its_other_items_stay(load, caplog):
+    dataset = load(items="item_id,title\n5,Tea\n6,Figs\n")
+    assert list(dataset.items["text"]) == ["Tea", "Figs", "", ""]
+    assert "2 of the 3 items" in caplog.text
+    assert "2 of the 3 items" in summary(dataset)
+
+
+def test_items_that_a_filter_removed_are_no_candidates(load):
+    items = "item_id,title\n5,Tea\n6,Figs\n77,Jam\n900,Oats\n"
+    assert list(load(LOG + "ann,77\n", items, k_core=2).items.index) == ["5", "6", "77"]
+
+
+def test_the_text_is_the_title_and_then_the_other_columns(load):
+    items = "description,id,brand,title,in stock\nGreen.,5,Hill,Tea,no\n,77,nan,,\n"
+    assert load(items=items).items.loc["5"].tolist() == ["Tea", "Tea Hill Green.", False]
+    assert load(items=items).items.loc["77"].tolist() == ["", "", True]
+    assert load(items=items, text_columns="Brand").items.loc["5", "text"] == "Hill"
+
+
+def test_a_repeated_item_keeps_its_longest_text_in_any_order(load):
+    for rows in ("5,Tea\n5,Green tea\n", "5,Green tea\n5,Tea\n"):
+        assert load(items="id,title\n" + rows).items.loc["5", "text"] == "Green tea"
+
+
+@pytest.mark.parametrize(
+    ("items", "chosen", "message"),
+    [
+        ("id,Titel\n5,Tee\n", {}, "'Titel'.*--text_columns"),
+        ("id,title\n5,Tea\n", {"text_columns": "blurb"}, "--text_columns names 'blurb'"),
+        ("id,title,available\n5,Tea,soon\n", {}, "Row 2 .*'soon'.*true or false"),
+        ("id,title\n5," + "x" * 2_000_001, {}, "limit of 2,000,000"),
+        (None, {"min_rating": 4}, "--rating_column"),
+    ],
+    ids=range(5),
+)
+def test_a_refusal_names_the_cause(load, items, chosen, message):
+    with pytest.raises(InputError, match=message):
+        load(items=items, **chosen)
+
+
+@pytest.mark.parametrize(
+    ("text", "cleaned"),
+    [
+        ("Salt &amp;amp; pepper &amp; oil&#33;", "Salt & pepper & oil!"),
+        ('<p class="x">One</p><p>t<b>wo</b></p>&lt;br/&gt;three', "One two three"),
+        ("a < b and c > d, vector<int>, Cut&copy", "a < b and c > d, vector<int>, Cut&copy"),
+        (" a\u00a0\n\x1b[31mb<style>p {}</style>", "a b"),
+        (["Comedy", "Drama"], "Comedy, Drama"),
+        (1984.0, "1984"),
+        (None, ""),
+        (float("nan"), ""),
+        ("nan", ""),
+    ],
+)
+def test_cleaning(text, cleaned):
+    assert clean_texts(pd.Series([text], dtype=object)).tolist() == [cleaned]
