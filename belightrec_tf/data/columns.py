@@ -104,7 +104,11 @@ def only(sheet: Sheet, role: Role, columns: list[str], required: bool = False) -
 
 def id_column(sheet: Sheet, column: str) -> pd.Series:
     """A column of ids as text, unless they are damaged."""
-    ids = as_text(sheet.frame[column]).rename(column)
+    cells = sheet.frame[column]
+    if pd.api.types.infer_dtype(cells) in ("mixed", "mixed-integer", "unknown-array"):
+        nested = cells.astype(object).map(pd.api.types.is_list_like)
+        sheet.refuse(cells, nested, "where one id is expected. Give each pair a row of its own.")
+    ids = as_text(cells).rename(column)
     sheet.refuse(
         ids,
         ids.str.len() > MAX_ID_CHARACTERS,

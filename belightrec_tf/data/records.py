@@ -79,11 +79,11 @@ def _parse_line(line: bytes, name: str, number: int) -> object:
 
 def _parse(text: bytes, name: str, line: int) -> object:
     try:
-        return json.loads(text.decode(), parse_int=str, strict=False)
+        return json.loads(text.decode(), strict=False)
     except json.JSONDecodeError as error:
         line, cause = line + error.lineno - 1, error.msg
-    except RecursionError:
-        cause = "Nested too deeply"
+    except (RecursionError, ValueError):
+        cause = "Too deep or too long a value"
     raise InputError(
         f"Line {line} of {name} is not valid JSON ({cause}). Write one whole object on each line."
     )

@@ -112,7 +112,7 @@ def _from_frame(frame: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
 def _is_header(cells: list[str], names: frozenset[str], by_shape: bool) -> bool:
     """Whether a row has known names or, `by_shape`, is unlike data in holding no number."""
     has_number = any(re.fullmatch(r"[-+]?\d[-\d.,:/ T]*", cell.strip()) for cell in cells)
-    if by_shape and not has_number:
+    if by_shape and (not has_number or name_key(cells[0]) in names):
         return True
     return bool(header_score(cells, names))
 

@@ -148,9 +148,9 @@ def _numeric_days(days: pd.Series, date_order: str, where: str) -> np.ndarray:
 
     def reading(order: str) -> np.ndarray:
         parts = [first, middle, last]
-        year = parts[order.index("y")].astype(int)
-        century = np.select([year < 69, year < 100], [2000, 1900], 0)
-        parts[order.index("y")] = (year + century).astype(str)
+        year = parts[order.index("y")]
+        century = np.where(year.astype(int) < 69, "20", "19")
+        parts[order.index("y")] = year.where(year.str.len() == 4, century + year.str.zfill(2))
         spaced = parts[0].str.cat(parts[1:], sep=" ")
         return _seconds(pd.to_datetime(spaced, format=_FORMATS[order], errors="coerce"))
 

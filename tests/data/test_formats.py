@@ -137,6 +137,8 @@ REFUSED = {
     "Row 2 .*quote": 'user,item\nann,"tea\nbob,jam\n',
     "Row 3 .*9.78E\\+12.*rounded": "user,item\nann,1\nann,9.78E+12\n",
     "Row 2 .*rounded": workbook(Log=[["user", "item"], ["ann", 1.2345678901234e17]]),
+    "Row 1 .*one id is expected": '{"user": 1, "item": [2, 3]}',
+    "usual name for the item": "userId,1,2,3\n7,4.0,,\n8,,3.0,5.0\n",
     "Line 2 .*not valid JSON": '{"user": 1, "item": 2}\n{"user": 1, "it',
     "several sheets.*'May', 'June'": workbook(May=CELLS, June=CELLS),
     "holds 2 files": zipped(a=CLEAN, b=CLEAN),
