@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from belightrec_tf.config import Config
 from belightrec_tf.data.items import read_items
@@ -38,7 +39,7 @@ def main() -> None:
     parser.add_argument("--peer_python", required=True)
     parser.add_argument("--limit", type=int, help="Only the first so many texts.")
     flags = parser.parse_args()
-    items, _ = read_items(flags.items, Config())
+    items, _ = read_items(flags.items, Config(), known=pd.Index([], dtype=str))
     texts = [text for text in dict.fromkeys(items["text"]) if text][: flags.limit]
 
     with tempfile.TemporaryDirectory() as scratch:

@@ -14,6 +14,7 @@ import tempfile
 import time
 
 import numpy as np
+import pandas as pd
 from sklearn import get_config
 from sklearn.metrics.pairwise import linear_kernel
 from sklearn.utils import gen_batches
@@ -53,7 +54,8 @@ def main() -> None:
     parser.add_argument("--approximate", action="store_true", help="At any size.")
     flags = parser.parse_args()
     if flags.items:
-        texts = [text for path in flags.items for text in read_items(path, Config())[0]["text"]]
+        tables = [read_items(path, Config(), known=pd.Index([], dtype=str)) for path in flags.items]
+        texts = [text for items, _ in tables for text in items["text"]]
         vectors = text_vectors(texts, Config())
     else:
         vectors = made_up_catalogue(flags.count)
