@@ -37,6 +37,7 @@ setup(
         "tensorflow>=2.20",
         "tensorflow-hub>=0.16",
         f"tensorflow-text>=2.20; {HAS_TEXT_WHEEL}",
+        "threadpoolctl",
         "tqdm",
     ],
     extras_require={

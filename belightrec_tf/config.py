@@ -17,6 +17,13 @@ PAPER_DATASETS = ("amazonbook", "recipes", "hawaii")
 MAX_K = 10_000
 """The longest list that can be asked for."""
 
+READING_SETTINGS = (
+    *("user_column", "item_column", "rating_column", "time_column", "event_column"),
+    *("item_table_column", "title_column", "text_columns", "available_column"),
+    *("date_order", "layout", "encoding", "keep_events"),
+)
+"""The settings that say how to read a table. An update may set them anew."""
+
 RECIPES: dict[str, dict[str, Any]] = {
     "fast": {},
     "paper": {
@@ -194,8 +201,12 @@ class Config:
     learning_rate: float | None = setting(
         None, "Adam's rate; scaled to the batch if unset.", low=1e-8, high=10
     )
-    l2: float = setting(1e-2, "The weight of the squared layer-0 rows in the loss.", low=0, high=10)
-    negatives: int = setting(32, "How many items each liked item is compared with.", low=1, high=1024)
+    l2: float | None = setting(
+        None, "The weight of the squared layer-0 rows; scaled to the data if unset.", low=0, high=10
+    )
+    negatives: int = setting(
+        32, "How many items each liked item is compared with.", low=1, high=1024
+    )
     initializer: str = setting(
         "spectral",
         "The starting vectors: the graph's top singular vectors, Glorot normal, or normal (0.1).",
@@ -237,6 +248,14 @@ class Config:
         """`text_weight`, or the paper's 1 while it is unset."""
         return 1.0 if self.text_weight is None else self.text_weight
 
+    def for_reading(self, **reading: Any) -> "Config":
+        """These settings with other ways to read tables, for an update."""
+        if unknown := sorted(reading.keys() - READING_SETTINGS):
+            raise InputError(
+                f"An update cannot set {unknown[0]}. It takes {', '.join(READING_SETTINGS)}."
+            )
+        return dataclasses.replace(self, **reading)
+
     def result_settings(self) -> dict[str, Any]:
         """The settings that shape the result, as opposed to where and how it is computed."""
         fields = [field for field in dataclasses.fields(self) if field.metadata["shapes_result"]]
@@ -255,6 +274,12 @@ def configure(**settings: Any) -> Config:
         advice = f"Did you mean {close[0]}?" if close else f"The settings are {', '.join(names)}."
         raise InputError(f"There is no setting {name}. {advice}")
     return Config(**RECIPES.get(settings.get("recipe", "fast"), {}) | settings)
+
+
+def check_k(k: Any) -> int:
+    if not isinstance(k, numbers.Integral) or not 0 <= int(k) <= MAX_K:
+        raise InputError(f"k must be a whole number from 0 to {MAX_K:,}, but is {k!r}.")
+    return int(k)
 
 
 def value_type(field: dataclasses.Field) -> type:

@@ -78,18 +78,21 @@ def lasting_name(name: str) -> str:
     return source.address if source and source.is_folder else name
 
 
-def names_a_program(config: Config) -> bool:
-    """Whether the encoder is a SavedModel of the namer's choosing, which can read and write files.
+def check_stored_names(config: Config, run: Path) -> None:
+    """Refuses a SavedModel, which can read and write files, that a run's author could supply.
 
-    Short names are fixed here, and of a Hugging Face model only numbers and words are read.
+    That is one behind a URL, or in a folder that came with the run. Short names are fixed here,
+    and of a Hugging Face model only numbers and words are read.
     """
-    names = [] if config.encoder == "none" else [config.encoder, config.preprocessor]
-    try:
-        return any(
-            source_of(name).is_hub_form for name in names if name and name not in SHORT_NAMES
-        )
-    except InputError:
-        return True  # A folder that is gone may come back as anything.
+    for flag, name in ("encoder", config.encoder), ("preprocessor", config.preprocessor):
+        if name and name != "none" and name not in SHORT_NAMES:
+            source = source_of(name)
+            is_local = source.is_folder and source.address == name
+            if source.is_hub_form and (not is_local or Path(name).is_relative_to(run.resolve())):
+                raise InputError(
+                    f"The run names the {flag} {name!r}, which is a program. If you trust it, name"
+                    f" it yourself with --{flag}, or with load(..., {flag}=...)."
+                )
 
 
 def unavailable(name: str, cause: object) -> InputError:

@@ -1,0 +1,125 @@
+"""`train` and `load`. They check what they are given before TensorFlow is imported."""
+
+import dataclasses
+import inspect
+import logging
+import os
+import shutil
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from belightrec_tf.config import Config, configure
+from belightrec_tf.data.dataset import Dataset
+from belightrec_tf.data.loading import load_dataset
+from belightrec_tf.data.tables import Table
+from belightrec_tf.errors import InputError
+from belightrec_tf.runs.folder import check_destination, checkpoint_folder, read_manifest
+from belightrec_tf.runs.keys import run_key
+from belightrec_tf.runtime import start_tensorflow
+from belightrec_tf.text.sources import lasting_name
+
+if TYPE_CHECKING:
+    from belightrec_tf.models import GraphModel
+    from belightrec_tf.recommender import Recommender
+
+logger = logging.getLogger(__name__)
+
+KEY_FIELD = "{key}"
+"""In `output_dir`, this stands for a short hash of the data and the settings."""
+
+
+def train(
+    interactions: Table | None = None,
+    items: Table | None = None,
+    *,
+    valid_interactions: Table | None = None,
+    test_interactions: Table | None = None,
+    output_dir: str | os.PathLike | None = None,
+    overwrite: bool = False,
+    **settings: Any,
+) -> "Recommender":
+    """Trains on two tables, each a DataFrame or a path, or on a named `dataset`.
+
+    `settings` are those of `Config`, and `model` may also be a subclass of `GraphModel`. With
+    `output_dir` the run is saved there, an interrupted call goes on from its checkpoint, and a
+    finished one is loaded.
+
+        recommender = train("orders.csv", "products.csv", output_dir="runs/shop")
+        recommender.recommend(["ann"], k=10)
+    """
+    started = time.perf_counter()
+    model_class = settings.pop("model") if inspect.isclass(settings.get("model")) else None
+    config = configure(**settings | ({"model": "custom"} if model_class else {}))
+    config = dataclasses.replace(config, **_lasting(config.encoder, config.preprocessor))
+    dataset = load_dataset(config, interactions, items, valid_interactions, test_interactions)
+    for note in dataset.notes:
+        logger.info("%s", note)
+    reading = time.perf_counter() - started
+    if output_dir is None:
+        return _fitted(dataset, config, model_class, None, reading)
+
+    key = run_key(dataset, config)
+    folder = Path(os.fspath(output_dir).replace(KEY_FIELD, key[:10])).expanduser()
+    # The code of a custom model is no part of the key, so nothing of an earlier call is reused.
+    reusable = model_class is None
+    if check_destination(folder, [key] * reusable, overwrite):
+        logger.info("%s already holds this run.", folder)
+        recommender = load(
+            folder,
+            cache_dir=config.cache_dir,
+            encoder=config.encoder,
+            preprocessor=config.preprocessor,
+        )
+    else:
+        checkpoints = checkpoint_folder(folder) / key if reusable else None
+        recommender = _fitted(dataset, config, model_class, checkpoints, reading)
+        recommender.save(folder, overwrite)
+    shutil.rmtree(checkpoint_folder(folder), ignore_errors=True)
+    return recommender
+
+
+def load(
+    folder: str | os.PathLike,
+    *,
+    cache_dir: str | os.PathLike | None = None,
+    encoder: str | os.PathLike | None = None,
+    preprocessor: str | os.PathLike | None = None,
+    model: "type[GraphModel] | None" = None,
+) -> "Recommender":
+    """Opens a saved run. It needs neither the input files nor an encoder.
+
+    `search` and `update` load the run's encoder; `encoder` says where it is now, or vouches for it.
+    `model` is the class of a custom model, which only `update` needs.
+    """
+    path = Path(folder).expanduser()
+    read_manifest(path)
+    start_tensorflow()
+    from belightrec_tf.recommender import Recommender
+    from belightrec_tf.runs.store import read_run
+
+    named = {} if encoder is None else _lasting(encoder, preprocessor)
+    run = read_run(path, cache_dir=cache_dir, **named)
+    recommender = Recommender(run, model, named_by=None if named else path)
+    recommender.folder = path
+    return recommender
+
+
+def _fitted(
+    dataset: Dataset, config: Config, model_class: Any, checkpoints: Path | None, reading: float
+) -> "Recommender":
+    start_tensorflow()
+    from belightrec_tf.models import GraphModel
+    from belightrec_tf.recommender import Recommender
+    from belightrec_tf.runs.protocol import fit
+
+    if model_class is not None and not issubclass(model_class, GraphModel):
+        raise InputError(f"model must be a name or a subclass of GraphModel, but is {model_class}.")
+    run, _ = fit(dataset, config, model_class, checkpoints)
+    run.metrics["seconds"] = {"reading": reading} | run.metrics["seconds"]
+    return Recommender(run, model_class)
+
+
+def _lasting(encoder: str | os.PathLike, preprocessor: str | os.PathLike | None) -> dict[str, Any]:
+    names = {"encoder": encoder, "preprocessor": preprocessor}
+    return {key: name and lasting_name(os.fspath(name)) for key, name in names.items()}

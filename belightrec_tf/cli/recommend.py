@@ -1,0 +1,58 @@
+"""Lists items from a run: for every user, or for one of the four selectors.
+
+belightrec recommend --run=runs/shop --output=lists.csv
+belightrec recommend --run=runs/shop --history=0439023483,0316015849 --reasons
+"""
+
+from pathlib import Path
+
+import belightrec_tf as blr
+from belightrec_tf.cli.flags import Flags
+from belightrec_tf.config import check_k
+from belightrec_tf.errors import InputError
+
+SELECTORS = ("users", "history", "similar_to", "query")
+
+
+def define(flags: Flags) -> None:
+    flags.add("run", str, "The folder that training wrote.")
+    flags.add("users", tuple, "Lists for these user ids.")
+    flags.add("history", tuple, "A list for someone new who took these item ids.")
+    flags.add("similar_to", tuple, "The items most like each of these item ids.")
+    flags.add("query", str, "The items whose text best matches these words.")
+    flags.add("k", int, "The length of each list.", 20)
+    flags.add("allow", tuple, "List only these item ids.")
+    flags.add("deny", tuple, "Never list these item ids.")
+    flags.add("keep_seen", bool, "List items that the user already took; by default as trained.")
+    flags.add("reasons", bool, "Name the items of the history that add most to each score.", False)
+    flags.add("output", str, "A .csv, .csv.gz or .parquet file; without it a table is printed.")
+    flags.add_opening()
+
+
+def run(flags: Flags) -> None:
+    folder, k = flags.required("run"), check_k(flags["k"])
+    chosen = [name for name in SELECTORS if flags[name] is not None]
+    if len(chosen) > 1:
+        raise InputError(f"Give only one of --{' and --'.join(chosen)}.")
+    personal = {"keep_seen": flags["keep_seen"], "reasons": flags["reasons"]}
+    if chosen in (["similar_to"], ["query"]) and any(personal.values()):
+        raise InputError(f"--reasons and --keep_seen need a history, and --{chosen[0]} has none.")
+    from belightrec_tf.cli import output
+
+    path = flags["output"] and Path(flags["output"]).expanduser()
+    if path:
+        output.check_output(path)
+    recommender = blr.load(folder, **flags.opening())
+    filters = {"allow": flags["allow"], "deny": flags["deny"]}
+    if chosen == ["history"]:
+        lists = recommender.recommend_for(flags["history"], k, **filters, **personal)
+    elif chosen == ["similar_to"]:
+        lists = recommender.similar(flags["similar_to"], k, **filters)
+    elif chosen == ["query"]:
+        lists = recommender.search(flags["query"], k, **filters)
+    else:
+        lists = recommender.recommend(flags["users"], k, **filters, **personal)
+    if path:
+        output.write_lists(lists, path)
+    else:
+        output.print_lists(lists, None if chosen else output.SCREEN_ROWS)

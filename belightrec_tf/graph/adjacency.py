@@ -1,0 +1,61 @@
+"""The normalised graphs of Eq. 2 and 3, over one list of nodes: the users, then the items."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse
+import tensorflow as tf
+
+from belightrec_tf.graph.product import Product, sparse_product, to_scipy, to_tensor
+
+
+def inverse_power(degrees: np.ndarray, exponent: float) -> np.ndarray:
+    """`degrees ** -exponent`, and 0 for a node without edges."""
+    return (np.where(degrees > 0, degrees, np.inf) ** -exponent).astype(np.float32)
+
+
+def normalise(matrix: scipy.sparse.sparray, how: str = "symmetric") -> scipy.sparse.csr_array:
+    """D^-1/2 S D^-1/2, with D the row and the column sums; or D^-1 S for `l1`."""
+    entries = matrix.tocoo()
+    if how == "l1":
+        scale = inverse_power(matrix.sum(axis=1), 1)[entries.row]
+    else:
+        scale = inverse_power(matrix.sum(axis=1), 0.5)[entries.row]
+        scale *= inverse_power(matrix.sum(axis=0), 0.5)[entries.col]
+    return scipy.sparse.csr_array((entries.data * scale, entries.coords), shape=matrix.shape)
+
+
+@dataclass(frozen=True)
+class Graph:
+    """What a model propagates over.
+
+    Attributes:
+        interactions: R, `[users, items]`, with a one for each liked training row.
+        similarity: B, `[items, items]`, not normalised. None when there is no text.
+        kernel: The kernel of the sparse product.
+        normalisation: How B is normalised.
+    """
+
+    interactions: scipy.sparse.csr_array
+    similarity: tf.sparse.SparseTensor | None = None
+    kernel: str = "csr"
+    normalisation: str = "symmetric"
+
+    @property
+    def nodes(self) -> int:
+        return sum(self.interactions.shape)
+
+    @property
+    def degrees(self) -> np.ndarray:
+        """Each node's number of interactions."""
+        return np.concatenate([self.interactions.sum(axis=1), self.interactions.sum(axis=0)])
+
+    def product(self, interactions: float = 0.0, similarity: float = 0.0) -> Product:
+        """One step of propagation, `[nodes, width]` to the same, over a weighted sum of graphs."""
+        edges = normalise(self.interactions) * interactions
+        text = None
+        if self.similarity is not None:
+            text = normalise(to_scipy(self.similarity), self.normalisation) * similarity
+        joined = scipy.sparse.block_array([[None, edges], [edges.T, text]], format="csr")
+        joined.eliminate_zeros()
+        return sparse_product(to_tensor(joined), self.kernel)

@@ -1,0 +1,58 @@
+"""The one sparse product, in three kernels that give the same numbers."""
+
+from collections.abc import Callable
+
+import numpy as np
+import scipy.sparse
+import tensorflow as tf
+from tensorflow.python.ops.linalg.sparse import sparse_csr_matrix_ops
+
+Product = Callable[[tf.Tensor], tf.Tensor]
+"""Multiplies a fixed sparse matrix by a dense `[columns, width]`."""
+
+
+def to_tensor(matrix: scipy.sparse.sparray) -> tf.sparse.SparseTensor:
+    """A SciPy matrix as a float32 `SparseTensor` in row-major order."""
+    entries = matrix.tocsr().sorted_indices().tocoo()
+    indices = np.column_stack([entries.row, entries.col]).astype(np.int64)
+    return tf.sparse.SparseTensor(indices, entries.data.astype(np.float32), entries.shape)
+
+
+def to_scipy(matrix: tf.sparse.SparseTensor) -> scipy.sparse.csr_array:
+    places = tuple(matrix.indices.numpy().T)
+    return scipy.sparse.csr_array((matrix.values.numpy(), places), shape=tuple(matrix.shape))
+
+
+def sparse_product(matrix: tf.sparse.SparseTensor, kernel: str) -> Product:
+    """The product with `matrix`, whose gradient multiplies by a transpose built once."""
+    forward = backward = _KERNELS[kernel](matrix)
+    entries = to_scipy(matrix)
+    if entries.shape != entries.T.shape or (entries != entries.T).nnz:
+        backward = _KERNELS[kernel](to_tensor(entries.T))
+
+    @tf.custom_gradient
+    def product(dense: tf.Tensor) -> tuple[tf.Tensor, Product]:
+        return forward(dense), lambda upstream: backward(tf.convert_to_tensor(upstream))
+
+    return lambda dense: product(tf.convert_to_tensor(dense))
+
+
+def _plain(matrix: tf.sparse.SparseTensor) -> Product:
+    return lambda dense: tf.sparse.sparse_dense_matmul(matrix, dense)
+
+
+def _csr(matrix: tf.sparse.SparseTensor) -> Product:
+    # The raw op cannot be traced on a matrix converted earlier; this wrapper carries its shape.
+    converted = sparse_csr_matrix_ops.CSRSparseMatrix(matrix)
+    return lambda dense: sparse_csr_matrix_ops.matmul(converted, dense)
+
+
+def _gather_and_sum(matrix: tf.sparse.SparseTensor) -> Product:
+    rows, columns = tf.unstack(tf.cast(matrix.indices, tf.int32), axis=1)
+    values, count = matrix.values[:, None], matrix.shape[0]
+    return lambda dense: tf.math.unsorted_segment_sum(
+        tf.gather(dense, columns) * values, rows, count
+    )
+
+
+_KERNELS = {"sparse": _plain, "csr": _csr, "xla": _gather_and_sum}

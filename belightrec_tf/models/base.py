@@ -1,0 +1,31 @@
+"""What every model shares: a table of layer-0 vectors, and a `call` that finishes them."""
+
+from typing import ClassVar
+
+import keras
+import tensorflow as tf
+
+from belightrec_tf.config import Config
+from belightrec_tf.graph.adjacency import Graph
+
+
+class GraphModel(keras.Model):
+    """Maps layer-0 vectors, `[users + items, width]`, to final ones; Eq. 5 is their dot product.
+
+    A subclass takes its sparse products from `graph.product` in `__init__`, and writes `call`.
+    """
+
+    uses_text: ClassVar[bool] = False
+    """Whether the model reads B. Texts are encoded only if it does."""
+
+    linear: ClassVar[bool] = False
+    """Whether each column of the output depends on the same column of the input alone."""
+
+    def __init__(self, graph: Graph, config: Config) -> None:
+        super().__init__()
+        self.embeddings = self.add_weight(
+            shape=(graph.nodes, config.width), initializer="zeros", name="embeddings"
+        )
+
+    def call(self, embeddings: tf.Tensor) -> tf.Tensor:
+        raise NotImplementedError(f"{type(self).__name__} must define call(self, embeddings).")

@@ -1,0 +1,14 @@
+"""Matrix factorisation (Rendle et al., 2009)."""
+
+import tensorflow as tf
+
+from belightrec_tf.models.base import GraphModel
+
+
+class BPRMF(GraphModel):
+    """The layer-0 vectors are the final ones."""
+
+    linear = True
+
+    def call(self, embeddings: tf.Tensor) -> tf.Tensor:
+        return embeddings

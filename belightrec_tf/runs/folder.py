@@ -1,0 +1,114 @@
+"""Where a run folder may be written, and how it takes its place whole. Needs no TensorFlow."""
+
+import contextlib
+import json
+import shutil
+import tempfile
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+from belightrec_tf.errors import InputError
+from belightrec_tf.storage import staged
+
+FORMAT = 1
+MANIFEST = "run.json"
+FILES = frozenset(
+    {MANIFEST, "metrics.json", "report.html", "users.parquet", "items.parquet", "rows.parquet"}
+    | {"tables.npz", "weights.npz", "text.npz"}
+)
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """A run's `run.json`, if this release can read the run."""
+    _finish_swap(folder)
+    if not (folder / MANIFEST).is_file():
+        raise InputError(
+            f"{folder} is not a run: it has no {MANIFEST}. Give training's --output_dir."
+        )
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        newer = manifest["format"] > FORMAT
+    except (ValueError, KeyError, TypeError) as error:
+        raise damaged(folder, MANIFEST) from error
+    if newer:
+        raise InputError(
+            f"The run {folder} has format {manifest['format']}, and this release reads up to"
+            f" {FORMAT}. Upgrade BeLightRec."
+        )
+    return manifest
+
+
+def damaged(folder: Path, name: str) -> InputError:
+    return InputError(
+        f"The run {folder} is damaged: {name} is missing or changed. Copy it again, or train again"
+        " with --overwrite."
+    )
+
+
+def check_folder(folder: Path) -> bool:
+    """Whether `folder` holds a run. Raises if it holds something else, or cannot be written."""
+    _finish_swap(folder)
+    try:
+        folder.absolute().parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder.absolute().parent).close()
+        names = {path.name for path in folder.iterdir()} if folder.exists() else set()
+    except OSError as error:
+        raise InputError(
+            f"Cannot write a run to {folder}: {error.strerror}. Choose another --output_dir."
+        ) from error
+    if names and MANIFEST not in names:
+        raise InputError(f"{folder} holds files that are not a run. Choose a new or empty folder.")
+    return bool(names)
+
+
+def check_destination(folder: Path, replaceable: Collection[str], overwrite: bool) -> str | None:
+    """Raises if `folder` holds a run whose key is not `replaceable`, unless told to `overwrite`.
+
+    Returns the key of such a run, if it is there.
+    """
+    if not check_folder(folder) or overwrite:
+        return None
+    key = read_manifest(folder).get("lineage", [None])[-1]
+    if key not in replaceable:
+        raise InputError(
+            f"{folder} holds a run of other data or settings. Choose another folder, or pass"
+            " --overwrite to replace it."
+        )
+    return key
+
+
+@contextlib.contextmanager
+def replacing(folder: Path) -> Iterator[Path]:
+    """Yields an empty folder that becomes `folder`. Files that a user put in the old one stay."""
+    folder = folder.resolve()
+    with staged(folder) as draft:
+        draft.mkdir()
+        yield draft
+        if (folder / MANIFEST).exists():
+            folder.rename(_beside(folder, "replaced"))
+    _finish_swap(folder)
+
+
+def checkpoint_folder(folder: Path) -> Path:
+    """It lies beside the run, so that the run's own folder is whole or absent."""
+    return _beside(folder.resolve(), "checkpoints")
+
+
+def _beside(folder: Path, purpose: str) -> Path:
+    return folder.with_name(f".{folder.name}.{purpose}")
+
+
+def _finish_swap(folder: Path) -> None:
+    """Clears the old run away once the new one is in place, or puts it back if none came."""
+    folder = folder.resolve()
+    old = _beside(folder, "replaced") if folder.name else None
+    if old is None or not old.is_dir():
+        return
+    if not folder.exists():
+        old.rename(folder)
+        return
+    for path in old.iterdir():
+        if path.name not in FILES:
+            path.rename(folder / path.name)
+    shutil.rmtree(old)

@@ -1,0 +1,96 @@
+"""A run to its files and back: JSON, Parquet and NumPy arrays, none of which can hold code."""
+
+import dataclasses
+import json
+import zlib
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from belightrec_tf.config import Config
+from belightrec_tf.data.dataset import Dataset
+from belightrec_tf.data.ids import id_index
+from belightrec_tf.errors import InputError
+from belightrec_tf.ranking.signals import Blend
+from belightrec_tf.ranking.tables import ScoreTables
+from belightrec_tf.runs.folder import FILES, FORMAT, MANIFEST, damaged, read_manifest
+from belightrec_tf.runs.run import Run
+from belightrec_tf.storage import DAMAGED, read_arrays, write_arrays
+from belightrec_tf.text.vectors import TextVectors
+
+
+def write_run(run: Run, folder: Path) -> None:
+    """Writes the files into an existing, empty folder."""
+    dataset = run.dataset
+    frames = {
+        "users.parquet": pd.DataFrame({"user_id": dataset.users}),
+        "items.parquet": dataset.items.reset_index(names="item_id"),
+        "rows.parquet": dataset.rows,
+    }
+    for name, frame in frames.items():
+        frame.to_parquet(folder / name, index=False)
+    write_arrays(folder / "tables.npz", run.tables.to_arrays())
+    write_arrays(folder / "weights.npz", {str(n): weight for n, weight in enumerate(run.weights)})
+    if run.text is not None:
+        write_arrays(folder / "text.npz", run.text.to_arrays())
+    _write_json(folder / "metrics.json", run.metrics)
+    manifest = {
+        "format": FORMAT,
+        "lineage": run.lineage,
+        "settings": run.config.result_settings(),
+        "split": dataset.split,
+        "notes": dataset.notes,
+        "steps": run.steps,
+        "blend": run.blend and dataclasses.asdict(run.blend),
+        "has_text": run.text is not None,
+        # An .npz file carries checksums of its own.
+        "checksums": {name: zlib.crc32((folder / name).read_bytes()) for name in frames},
+    }
+    _write_json(folder / MANIFEST, manifest)
+
+
+def read_run(folder: Path, **settings: Any) -> Run:
+    """`settings` are those that do not shape the result, which a run does not store."""
+    manifest = read_manifest(folder)
+
+    def read(name: str) -> Any:
+        try:
+            if name.endswith(".npz"):
+                return read_arrays(folder / name)
+            if name.endswith(".json"):
+                return json.loads((folder / name).read_bytes())
+            if zlib.crc32((folder / name).read_bytes()) == manifest["checksums"][name]:
+                return pd.read_parquet(folder / name)
+        except DAMAGED as error:
+            raise damaged(folder, name) from error
+        raise damaged(folder, name)
+
+    try:
+        items = read("items.parquet")
+        items.index = id_index(items.pop("item_id"))
+        users, rows = id_index(read("users.parquet")["user_id"]), read("rows.parquet")
+        run = Run(
+            config=Config(**manifest["settings"] | settings),
+            dataset=Dataset(users, items, rows, None, manifest["split"], tuple(manifest["notes"])),
+            text=TextVectors.from_arrays(read("text.npz")) if manifest["has_text"] else None,
+            weights=list(read("weights.npz").values()),
+            steps=manifest["steps"],
+            blend=manifest["blend"] and Blend(**manifest["blend"]),
+            tables=ScoreTables(**read("tables.npz")),
+            metrics=read("metrics.json"),
+            lineage=tuple(manifest["lineage"]),
+        )
+        if run.tables.histories.shape != run.dataset.shape or len(run.weights[0]) != sum(
+            run.dataset.shape
+        ):
+            raise damaged(folder, "tables.npz or weights.npz")
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError, IndexError) as error:
+        raise damaged(folder, f"one of {', '.join(sorted(FILES))}") from error
+    return run
+
+
+def _write_json(path: Path, content: dict[str, Any]) -> None:
+    path.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")

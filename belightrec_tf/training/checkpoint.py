@@ -1,0 +1,38 @@
+"""Saves a stage of training now and then, so that the same command can go on from there."""
+
+import logging
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from belightrec_tf.storage import DAMAGED, Arrays, read_arrays, write_arrays
+
+logger = logging.getLogger(__name__)
+
+LEAST_SECONDS = 5.0
+WORK_PER_WRITE = 30
+"""Training runs this many times as long as the last write took before it writes again."""
+
+
+class Checkpoint:
+    """One file, or none when `path` is None. The path must name the data and the settings."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
+        self._due = time.monotonic() + LEAST_SECONDS
+
+    def read(self) -> Arrays | None:
+        if self._path is None or not self._path.exists():
+            return None
+        try:
+            return read_arrays(self._path)
+        except DAMAGED:
+            logger.warning("The checkpoint %s is damaged, so its stage starts again.", self._path)
+            return None
+
+    def write_if_due(self, state: Callable[[], Arrays], finished: bool) -> None:
+        started = time.monotonic()
+        if self._path is not None and (finished or started >= self._due):
+            write_arrays(self._path, state())
+            now = time.monotonic()
+            self._due = now + max(LEAST_SECONDS, WORK_PER_WRITE * (now - started))

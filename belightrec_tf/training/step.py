@@ -1,0 +1,82 @@
+"""One step of training: propagate, take the loss's gradient, propagate it back, and update."""
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from belightrec_tf.config import Config
+from belightrec_tf.models import GraphModel
+from belightrec_tf.storage import Arrays
+from belightrec_tf.training.loss import bpr_loss, l2_loss, score_gaps
+from belightrec_tf.training.sampling import Batch
+from belightrec_tf.training.schedule import Schedule
+
+
+class Stepper:
+    """Holds a model's optimiser and the moving average of its weights.
+
+    The CSR and plain kernels do not compile under XLA, so there only the dense work before and
+    after them is compiled. With the `xla` kernel the whole step is.
+    """
+
+    def __init__(self, model: GraphModel, config: Config, schedule: Schedule, kernel: str) -> None:
+        self.model, self._config, self._l2 = model, config, schedule.l2
+        self._optimizer = keras.optimizers.Adam(schedule.rate, epsilon=1e-8)
+        self._optimizer.build(model.trainable_variables)
+        self._averages = [tf.Variable(weight.value) for weight in model.trainable_variables]
+        self.step = tf.function(self._step, jit_compile=kernel == "xla", autograph=False)
+        self._loss = tf.function(self._loss_and_slopes, jit_compile=True, autograph=False)
+        self._update = tf.function(self._apply, jit_compile=True, autograph=False)
+
+    def gradients(self, batch: Batch) -> tuple[tf.Tensor, list[tf.Tensor]]:
+        """The loss, and its gradient for each of the model's weights."""
+        embeddings, weights = self.model.embeddings, self.model.trainable_variables
+        with tf.GradientTape() as tape:
+            layer_zero = tf.convert_to_tensor(embeddings)
+            vectors = self.model(layer_zero, training=True)
+        loss, slopes = self._loss(vectors, layer_zero, batch)
+        zero = tf.UnconnectedGradients.ZERO
+        found = tape.gradient([vectors, layer_zero], [w.value for w in weights], slopes, zero)
+        return loss, found
+
+    def averaged_weights(self) -> list[np.ndarray]:
+        return [average.numpy() for average in self._averages]
+
+    def vectors(self, weights: list[np.ndarray]) -> np.ndarray:
+        """The final vectors that `weights` give, without dropout."""
+        values = [tf.constant(weight) for weight in weights]
+        fixed = self.model.non_trainable_variables
+        return self.model.stateless_call(values, fixed, values[0])[0].numpy()
+
+    def state(self) -> Arrays:
+        """All that the next step depends on."""
+        return {f"state_{place}": np.asarray(v) for place, v in enumerate(self._variables())}
+
+    def restore(self, state: Arrays) -> None:
+        for place, variable in enumerate(self._variables()):
+            variable.assign(state[f"state_{place}"])
+
+    def _variables(self) -> list:
+        return [*self.model.variables, *self._optimizer.variables, *self._averages]
+
+    def _step(self, batch: Batch) -> tf.Tensor:
+        loss, gradients = self.gradients(batch)
+        self._update(gradients)
+        return loss
+
+    def _loss_and_slopes(
+        self, vectors: tf.Tensor, layer_zero: tf.Tensor, batch: Batch
+    ) -> tuple[tf.Tensor, list[tf.Tensor]]:
+        with tf.GradientTape() as tape:
+            tape.watch([vectors, layer_zero])
+            loss = bpr_loss(score_gaps(vectors, batch, self._config.negatives))
+            loss += self._l2 * l2_loss(layer_zero, batch)
+        # Dense, because Adam takes wrong steps on `IndexedSlices` with repeated rows.
+        return loss, [tf.convert_to_tensor(s) for s in tape.gradient(loss, [vectors, layer_zero])]
+
+    def _apply(self, gradients: list[tf.Tensor]) -> None:
+        self._optimizer.apply(gradients, self.model.trainable_variables)
+        steps = tf.cast(self._optimizer.iterations.value, tf.float32)
+        share = tf.maximum(1 - self._config.averaging, 1 / steps)
+        for average, weight in zip(self._averages, self.model.trainable_variables, strict=True):
+            average.assign(average * (1 - share) + weight.value * share)

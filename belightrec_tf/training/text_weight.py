@@ -1,0 +1,61 @@
+"""Chooses the weight of B by short trainings, each scored on validation rows."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from belightrec_tf.config import Config
+from belightrec_tf.graph.adjacency import Graph
+from belightrec_tf.models import GraphModel
+from belightrec_tf.training.loop import train_model
+from belightrec_tf.training.schedule import Schedule
+
+MODERATE = 0.5
+HEAVIER, LIGHTER = (1.0, 2.0), (0.0,)
+TRIAL_EPOCHS = 8
+LEAST_USERS = 50
+
+
+def choose_text_weight(
+    model_class: type[GraphModel],
+    graph: Graph,
+    config: Config,
+    validate: Callable[[np.ndarray], float],
+    users: int,
+    checkpoint: Callable[[str], Path | None],
+) -> tuple[float, dict[str, float]]:
+    """The weight, and the recall of each weight that was tried.
+
+    The weight moves away from MODERATE only while recall rises by more than its noise, which is
+    about a share of 1 / sqrt(users).
+    """
+    if users < LEAST_USERS:
+        return MODERATE, {}
+    schedule = Schedule.of(config, graph.interactions.nnz, validated=True)
+    steps = min(TRIAL_EPOCHS * schedule.steps_per_epoch, schedule.steps)
+    recalls = {}
+
+    def trial(weight: float) -> float:
+        trained = train_model(
+            model_class,
+            graph,
+            dataclasses.replace(config, text_weight=weight),
+            steps=steps,
+            checkpoint_path=checkpoint(f"text-weight-{weight}"),
+            stage=f"Trying text weight {weight}",
+        )
+        recalls[str(weight)] = validate(trained.vectors)
+        return recalls[str(weight)]
+
+    chosen, best = MODERATE, trial(MODERATE)
+    for direction in HEAVIER, LIGHTER:
+        for weight in direction:
+            if (recall := trial(weight)) <= best * (1 + 1 / math.sqrt(users)):
+                break
+            chosen, best = weight, recall
+        if chosen != MODERATE:
+            break
+    return chosen, recalls
