@@ -46,7 +46,7 @@ class Recommender:
     def __init__(
         self, run: Run, model_class: type[GraphModel] | None = None, named_by: Path | None = None
     ) -> None:
-        """`named_by` is the folder from which the encoder's name was read, if the user gave none."""
+        """`named_by` is the folder that the encoder's name came from, if the user gave none."""
         self.run, self._model_class, self._named_by = run, model_class, named_by
         self.folder: Path | None = None
         """Where the run was last saved or loaded from."""

@@ -34,7 +34,7 @@ ITEM_EXPONENT = 0.5
 
 @dataclass(frozen=True)
 class Links:
-    """Row j holds the items that j speaks for: `targets` `[items, k]`, `weights` `[fits, items, k]`."""
+    """Row j of `targets`, `[items, k]`, is what item j speaks for. `weights` has one per fit."""
 
     targets: np.ndarray
     weights: np.ndarray
@@ -93,7 +93,7 @@ def _relative(counts: np.ndarray) -> np.ndarray:
 
 
 def _groups(items: np.ndarray, vectors: np.ndarray) -> list[np.ndarray]:
-    """`items` in groups of GROUP at most, by cutting across the widest direction again and again."""
+    """`items` in groups of GROUP at most, by repeated cuts across their widest direction."""
 
     def cut(part: np.ndarray, count: int) -> Iterator[np.ndarray]:
         if count == 1:

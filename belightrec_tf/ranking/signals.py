@@ -5,6 +5,7 @@ So however they are weighted, the scorer needs one table of each kind.
 """
 
 import dataclasses
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -79,7 +80,8 @@ class Signals:
         graph, histories = self._graph, self._histories(blend.fading)
 
         def weighted(terms: Mapping[str, np.ndarray]) -> np.ndarray:
-            return sum(np.float32(blend.weights.get(name, 0)) * t for name, t in terms.items())
+            scaled = (np.float32(blend.weights.get(name, 0)) * t for name, t in terms.items())
+            return functools.reduce(np.add, scaled)
 
         link_weights = np.empty(self._links.shape, np.float32)
         for start in range(0, len(link_weights), TABLE_ROWS):

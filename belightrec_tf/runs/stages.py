@@ -18,7 +18,7 @@ from belightrec_tf.errors import InputError
 from belightrec_tf.graph.adjacency import Graph
 from belightrec_tf.graph.product import to_scipy
 from belightrec_tf.models import MODELS, GraphModel
-from belightrec_tf.ranking.links import interaction_links, text_links
+from belightrec_tf.ranking.links import Links, interaction_links, text_links
 from belightrec_tf.ranking.signals import Blend, Signals
 from belightrec_tf.ranking.tables import ScoreTables
 from belightrec_tf.ranking.vectors import popularity_tables, vector_tables
@@ -68,7 +68,8 @@ class Stages:
         self.dataset, self.config, self._checkpoints = dataset, config, checkpoints
         self.model_class = model_class or MODELS[config.model]
         self.seconds: dict[str, float] = {}
-        self.text = self.similarity = self._text_links = None
+        self.text = self.similarity = None
+        self._text_links: Links | None = None
         if self.model_class.uses_text and dataset.has_text:
             with self.timed("encoding"):
                 self.text = text_vectors(dataset.items["text"].tolist(), config, known_vectors)
