@@ -1,0 +1,1 @@
+"""The paper's experiments: many trainings, compared in its tables and its figure."""
