@@ -70,7 +70,7 @@ class Scorer(tf.Module):
         before = tf.math.unsorted_segment_sum(strengths, stored.rows, count)
         added = tf.ones_like(latest.rows, tf.float32)
         after = before + tf.math.unsorted_segment_sum(added, latest.rows, count)
-        heard = tf.gather(self._held["catalogue"], latest.items)[:, :-3]
+        heard = self._item_vectors(latest.items)
         heard *= tf.gather(self._held["history_scale"], latest.items)[:, None]
         root = tf.math.rsqrt(tf.maximum(after, 1))[:, None]
         vectors = (
@@ -96,7 +96,7 @@ class Scorer(tf.Module):
         That is the cosine of their vectors, plus W's row as a share of its largest weight.
         """
         count, known = tf.size(items), tf.maximum(items, 0)
-        vectors = tf.math.l2_normalize(tf.gather(self._held["catalogue"], known)[:, :-3], axis=1)
+        vectors = tf.math.l2_normalize(self._item_vectors(known), axis=1)
         fallback = (items < 0) | ~tf.reduce_any(tf.not_equal(vectors, 0), axis=1)
         scores = tf.matmul(
             tf.pad(vectors, [[0, 0], [0, 3]]), self._held["catalogue"], transpose_b=True
@@ -123,6 +123,10 @@ class Scorer(tf.Module):
         padding = [[0, 0], [0, k - tf.shape(items)[1]]]
         items = tf.pad(tf.where(listed, items, NONE), padding, constant_values=NONE)
         return Lists(items, tf.pad(tf.where(listed, values, 0.0), padding), fallback)
+
+    def _item_vectors(self, items: tf.Tensor) -> tf.Tensor:
+        # After a gather from the variable itself, TensorFlow would copy all of it for each product.
+        return tf.gather(self._held["catalogue"].value(), items)[:, :-3]
 
     def _not_among(self, latest: Entries, stored: Entries) -> Entries:
         """`latest` without unknown items, repeats and what `stored` holds."""

@@ -1,0 +1,161 @@
+"""The scorer behind signatures in the user's own ids. Every input is a vector, `[rows]`."""
+
+from collections.abc import Callable
+
+import numpy as np
+import tensorflow as tf
+
+from belightrec_tf.ranking.ranker import BATCH_CELLS, LEAST_BATCH
+from belightrec_tf.ranking.scorer import HIDDEN, NONE, Entries, Scorer
+from belightrec_tf.runs.run import Run
+from belightrec_tf.serving.ids import IdTable
+
+SIGNATURES = {
+    "serving_default": ("user_id",),
+    "from_history": ("user_id", "history"),
+    "filtered": ("user_id", "history", "k", "allow", "deny"),
+    "rerank": ("user_id", "history", "candidates"),
+    "similar": ("item_id",),
+    "similar_filtered": ("item_id", "k", "allow", "deny"),
+}
+LISTS = ("history", "allow", "deny", "candidates")
+EVERYTHING = "*"
+"""The `allow` that sets no limit. An empty one allows nothing, as in Python."""
+MOST_ROWS = 10_000
+MOST_LIST_BYTES = 4 * 2**20
+
+Columns = dict[str, tf.Tensor]
+
+
+def input_type(name: str) -> tf.DType:
+    return tf.int32 if name == "k" else tf.string
+
+
+class Service(tf.Module):
+    """Replies are `max_k` wide where a request has `k` or `candidates`, and otherwise `k` wide."""
+
+    def __init__(self, run: Run, k: int, max_k: int) -> None:
+        super().__init__()
+        self._k, self._max_k = k, max_k
+        self._scorer = Scorer(run.tables, run.config.keep_seen)
+        self._users, self._items = IdTable(run.dataset.users), IdTable(run.dataset.items.index)
+        # In both, place 0 stands for NONE.
+        self._item_ids = tf.Variable(["", *run.dataset.items.index], trainable=False)
+        lengths = np.diff(run.tables.history_starts, prepend=0).astype(np.int64)
+        self._history_lengths = tf.Variable(lengths, trainable=False)
+        self._entry_cells = 2 * (run.tables.links.shape[1] + run.tables.item_vectors.shape[1])
+
+    def traced(self) -> dict[str, Callable[..., Columns]]:
+        """The functions of `SIGNATURES`."""
+        reply = tf.function(lambda **request: self._reply(request), autograph=False)
+        return {
+            signature: reply.get_concrete_function(
+                **{name: tf.TensorSpec([None], input_type(name), name) for name in names}
+            )
+            for signature, names in SIGNATURES.items()
+        }
+
+    def _reply(self, request: Columns) -> Columns:
+        request = _checked(request)
+        key, table = ("item_id", self._items) if "item_id" in request else ("user_id", self._users)
+        numbers, unknown = table.find(request.pop(key))
+        width = self._max_k if request.keys() & {"k", "candidates"} else self._k
+        status = tf.where(unknown, f"unknown_{key}", "ok")
+        lengths = tf.fill(tf.shape(numbers), width)
+        if "k" in request:
+            lengths = tf.clip_by_value(request["k"], 0, width)
+            cut = tf.minimum(request["k"], self._scorer.items) > width
+            status = tf.where(cut, "k_above_max", tf.where(request["k"] < 0, "negative_k", status))
+
+        rows = {key: numbers}
+        for name in filter(request.__contains__, LISTS):
+            refused = tf.strings.length(request[name]) > MOST_LIST_BYTES
+            rows[name] = tf.where(refused, "", request[name])
+            lengths = tf.where(refused, 0, lengths)
+            status = tf.where(refused, f"{name}_too_long", status)
+        reply = self._in_parts(rows | {"k": lengths}, width)
+        items = reply.pop("items")
+        return reply | {
+            "item_id": tf.gather(self._item_ids, items + 1),
+            "count": tf.reduce_sum(tf.cast(items >= 0, tf.int32), axis=1),
+            "status": status,
+        }
+
+    def _in_parts(self, rows: Columns, width: int) -> Columns:
+        """Ranks a few rows at a time, so that memory follows the worst row and not the batch."""
+        entries = tf.zeros_like(rows["k"], tf.int64)
+        if "user_id" in rows:
+            entries = tf.gather(self._history_lengths, rows["user_id"] + 1)
+        if "history" in rows:  # An id and its separator take two bytes or more.
+            entries += tf.cast(tf.strings.length(rows["history"]) // 2, tf.int64)
+        costs = self._scorer.columns + self._entry_cells * entries
+        for name in rows.keys() & {"allow", "deny", "candidates"}:
+            costs += tf.cast(tf.strings.length(rows[name]), tf.int64)
+        budget = max(BATCH_CELLS, LEAST_BATCH * self._scorer.columns)
+        sizes = tf.unique_with_counts(tf.cumsum(costs) // budget).count
+        starts = tf.cumsum(sizes, exclusive=True)
+
+        def add_part(step: tf.Tensor, done: Columns) -> tuple[tf.Tensor, Columns]:
+            span = tf.gather(starts, [step]), tf.gather(sizes, [step])
+            part = self._rank({name: tf.slice(rows[name], *span) for name in rows}, width)
+            return step + 1, {name: tf.concat([done[name], part[name]], 0) for name in done}
+
+        nothing = {
+            "items": tf.zeros([0, width], tf.int32),
+            "score": tf.zeros([0, width]),
+            "fallback": tf.zeros([0], tf.bool),
+        }
+        if rows.keys() & LISTS:
+            nothing["unknown_ids"] = tf.zeros([0], tf.int32)
+        shapes = {name: tf.TensorShape([None, *each.shape[1:]]) for name, each in nothing.items()}
+        return tf.while_loop(
+            lambda step, _: step < tf.size(sizes),
+            add_part,
+            (0, nothing),
+            shape_invariants=(tf.TensorShape([]), shapes),
+            parallel_iterations=1,
+        )[1]
+
+    def _rank(self, rows: Columns, width: int) -> Columns:
+        limited = tf.ones_like(rows["k"], tf.bool)
+        if "allow" in rows:
+            limited = tf.not_equal(rows["allow"], EVERYTHING)
+            rows = rows | {"allow": tf.where(limited, rows["allow"], "")}
+        found = {name: self._items.find_lists(rows[name]) for name in LISTS if name in rows}
+        lists = {name: entries for name, (entries, _) in found.items()}
+
+        if "item_id" in rows:
+            scores, fallback = self._scorer.similarities(rows["item_id"])
+        else:
+            nothing = Entries(tf.zeros([0], tf.int32), tf.zeros([0], tf.int32))
+            scores, fallback = self._scorer.scores(rows["user_id"], lists.get("history", nothing))
+        if allowed := lists.get("allow", lists.get("candidates")):
+            places = tf.stack(allowed, axis=1)
+            others = scores + tf.where(limited, HIDDEN, 0.0)[:, None]
+            scores = tf.tensor_scatter_nd_update(others, places, tf.gather_nd(scores, places))
+        if "deny" in lists:
+            scores = self._scorer.hide(scores, lists["deny"])
+
+        best = self._scorer.best(scores, fallback, width)
+        wanted = tf.range(width) < rows["k"][:, None]
+        return {
+            "items": tf.ensure_shape(tf.where(wanted, best.items, NONE), [None, width]),
+            "score": tf.ensure_shape(tf.where(wanted, best.scores, 0.0), [None, width]),
+            "fallback": fallback,
+            "unknown_ids": sum(unknown for _, unknown in found.values()),
+        }
+
+
+def _checked(request: Columns) -> Columns:
+    """Fails a request that is malformed as a whole. A session does not check what it is fed."""
+    first = tf.raw_ops.Size(input=next(iter(request.values())))
+    fits = [first <= MOST_ROWS]
+    for each in request.values():
+        fits += [tf.raw_ops.Rank(input=each) == 1, tf.raw_ops.Size(input=each) == first]
+    message = (
+        f"Send at most {MOST_ROWS:,} rows, with one value of each input for each row. "
+        "A list of ids is one string, with line feeds between them."
+    )
+    check = tf.raw_ops.Assert(condition=tf.reduce_all(fits), data=[message])
+    with tf.control_dependencies([check]):
+        return {name: tf.identity(each) for name, each in request.items()}
