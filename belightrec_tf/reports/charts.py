@@ -1,0 +1,48 @@
+"""The geometry of the report's charts, which its template draws as SVG."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+LEFT, RIGHT, TOP, BOTTOM = 46, 348, 10, 160
+"""The plot's edges in a picture of 360 by 200."""
+
+Mark = tuple[float, str]
+"""A place on an axis, and its label."""
+
+
+@dataclass(frozen=True)
+class Curve:
+    points: list[tuple[float, float]]
+    across: list[Mark]
+    up: list[Mark]
+
+
+def curve(xs: Sequence[float], ys: Sequence[float]) -> Curve:
+    """A line on axes that start at zero."""
+    x_places, across = _axis(xs, LEFT, RIGHT)
+    y_places, up = _axis(ys, BOTTOM, TOP)
+    return Curve(list(zip(x_places, y_places, strict=True)), across, up)
+
+
+def round_ticks(highest: float) -> np.ndarray:
+    """At most six round numbers from 0, of which the last is `highest` or more.
+
+    >>> round_ticks(37).tolist()
+    [0.0, 10.0, 20.0, 30.0, 40.0]
+    """
+    highest = highest or 1.0
+    unit = 10.0 ** math.floor(math.log10(highest / 5))
+    step = next(unit * factor for factor in (1, 2, 5, 10, 20) if 5 * unit * factor >= highest)
+    return np.arange(math.ceil(highest / step) + 1) * step
+
+
+def _axis(values: Sequence[float], start: float, end: float) -> tuple[list[float], list[Mark]]:
+    ticks = round_ticks(max(values))
+
+    def places(numbers: Sequence[float] | np.ndarray) -> list[float]:
+        return np.interp(numbers, [0, ticks[-1]], [start, end]).round(1).tolist()
+
+    return places(values), list(zip(places(ticks), map("{:g}".format, ticks), strict=True))
