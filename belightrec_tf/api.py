@@ -1,6 +1,7 @@
 """`train` and `load`. They check what they are given before TensorFlow is imported."""
 
 import dataclasses
+import functools
 import inspect
 import logging
 import os
@@ -14,9 +15,10 @@ from belightrec_tf.data.dataset import Dataset
 from belightrec_tf.data.loading import load_dataset
 from belightrec_tf.data.tables import Table
 from belightrec_tf.errors import InputError
+from belightrec_tf.reports.events import EVENTS, check_tensorboard, write_events
 from belightrec_tf.runs.folder import check_destination, checkpoint_folder, read_manifest
 from belightrec_tf.runs.keys import run_key
-from belightrec_tf.runtime import start_tensorflow
+from belightrec_tf.runtime import has_workers, prepare_tpu, start_tensorflow
 from belightrec_tf.text.sources import lasting_name
 
 if TYPE_CHECKING:
@@ -48,11 +50,31 @@ def train(
         recommender = train("orders.csv", "products.csv", output_dir="runs/shop")
         recommender.recommend(["ann"], k=10)
     """
-    started = time.perf_counter()
     model_class = settings.pop("model") if inspect.isclass(settings.get("model")) else None
     config = configure(**settings | ({"model": "custom"} if model_class else {}))
     config = dataclasses.replace(config, **_lasting(config.encoder, config.preprocessor))
-    dataset = load_dataset(config, interactions, items, valid_interactions, test_interactions)
+    if config.tensorboard:
+        check_tensorboard()
+    tables = interactions, items, valid_interactions, test_interactions
+    work = functools.partial(_trained, config, model_class, tables, output_dir, overwrite)
+    prepare_tpu(config)
+    if not has_workers(config):
+        return work()
+    start_tensorflow()
+    from belightrec_tf.cluster import with_workers
+
+    return with_workers(work, config, model_class)
+
+
+def _trained(
+    config: Config,
+    model_class: Any,
+    tables: tuple[Table | None, ...],
+    output_dir: str | os.PathLike | None,
+    overwrite: bool,
+) -> "Recommender":
+    started = time.perf_counter()
+    dataset = load_dataset(config, *tables)
     for note in dataset.notes:
         logger.info("%s", note)
     reading = time.perf_counter() - started
@@ -71,6 +93,8 @@ def train(
             encoder=config.encoder,
             preprocessor=config.preprocessor,
         )
+        if config.tensorboard and not (folder / EVENTS).exists():
+            write_events(recommender.metrics, folder / EVENTS)
     else:
         checkpoints = checkpoint_folder(folder) / key if reusable else None
         recommender = _fitted(dataset, config, model_class, checkpoints, reading)
@@ -92,6 +116,8 @@ def load(
     `search` and `update` load the run's encoder; `encoder` says where it is now, or vouches for it.
     `model` is the class of a custom model, which only `update` needs.
     """
+    if preprocessor is not None and encoder is None:
+        raise InputError("--preprocessor belongs to an encoder. Give --encoder as well.")
     path = Path(folder).expanduser()
     read_manifest(path)
     start_tensorflow()
@@ -112,10 +138,12 @@ def _fitted(
     from belightrec_tf.models import GraphModel
     from belightrec_tf.recommender import Recommender
     from belightrec_tf.runs.protocol import fit
+    from belightrec_tf.training.devices import on_devices
 
     if model_class is not None and not issubclass(model_class, GraphModel):
         raise InputError(f"model must be a name or a subclass of GraphModel, but is {model_class}.")
-    run, _ = fit(dataset, config, model_class, checkpoints)
+    with on_devices(config):
+        run, _ = fit(dataset, config, model_class, checkpoints)
     run.metrics["seconds"] = {"reading": reading} | run.metrics["seconds"]
     return Recommender(run, model_class)
 

@@ -226,8 +226,19 @@ class Config:
     take_in: bool = setting(
         True, "Train on held-out rows once they have served. Off compares with published figures."
     )
+    tensorboard: bool = setting(
+        False,
+        "Also save the learning curve and the metrics for TensorBoard, in the run's tensorboard/.",
+        shapes_result=False,
+    )
 
     # Devices
+    strategy: str = setting(
+        "auto",
+        "Where to train; auto takes the workers in TF_CONFIG, else a TPU, a GPU or the CPU.",
+        choices=("auto", "cpu", "gpu", "mirrored", "multi_worker", "tpu"),
+        shapes_result=False,
+    )
     kernel: str = setting(
         "auto",
         "The sparse product; auto takes the fastest for the device.",

@@ -48,11 +48,18 @@ def _csr(matrix: tf.sparse.SparseTensor) -> Product:
 
 
 def _gather_and_sum(matrix: tf.sparse.SparseTensor) -> Product:
-    rows, columns = tf.unstack(tf.cast(matrix.indices, tf.int32), axis=1)
-    values, count = matrix.values[:, None], matrix.shape[0]
-    return lambda dense: tf.math.unsorted_segment_sum(
-        tf.gather(dense, columns) * values, rows, count
+    # Variables stay on the device between steps, unless they are int32, which a GPU's host keeps.
+    rows, columns, values = (
+        tf.Variable(part, trainable=False)
+        for part in (*matrix.indices.numpy().T.astype(np.uint32), matrix.values)
     )
+    count = matrix.shape[0]
+
+    def product(dense: tf.Tensor) -> tf.Tensor:
+        heard = tf.gather(dense, tf.cast(columns, tf.int32)) * tf.expand_dims(values, 1)
+        return tf.math.unsorted_segment_sum(heard, tf.cast(rows, tf.int32), count)
+
+    return product
 
 
 _KERNELS = {"sparse": _plain, "csr": _csr, "xla": _gather_and_sum}

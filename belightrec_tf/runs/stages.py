@@ -24,6 +24,7 @@ from belightrec_tf.ranking.tables import ScoreTables
 from belightrec_tf.ranking.vectors import popularity_tables, vector_tables
 from belightrec_tf.text.similarity import similarity_graph
 from belightrec_tf.text.vectors import text_vectors
+from belightrec_tf.training.devices import kernel_for
 from belightrec_tf.training.loop import Trained, train_model
 
 logger = logging.getLogger(__name__)
@@ -68,6 +69,7 @@ class Stages:
         self.dataset, self.config, self._checkpoints = dataset, config, checkpoints
         self.model_class = model_class or MODELS[config.model]
         self.seconds: dict[str, float] = {}
+        self._kernel: str | None = None
         self.text = self.similarity = None
         self._text_links: Links | None = None
         if self.model_class.uses_text and dataset.has_text:
@@ -88,9 +90,10 @@ class Stages:
         return self._checkpoints and self._checkpoints / f"{name}.npz"
 
     def graph(self, rows: pd.DataFrame) -> Graph:
-        kernel = "csr" if self.config.kernel == "auto" else self.config.kernel
         liked = self.dataset.matrix(rows[rows["liked"]])
-        return Graph(liked, self.similarity, kernel, self.config.normalisation)
+        graph = Graph(liked, self.similarity, normalisation=self.config.normalisation)
+        self._kernel = self._kernel or kernel_for(graph, self.config)
+        return dataclasses.replace(graph, kernel=self._kernel)
 
     def set_text_weight(self, weight: float) -> None:
         self.config = dataclasses.replace(self.config, text_weight=weight)

@@ -3,8 +3,10 @@
 import logging
 import math
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,11 +16,13 @@ from belightrec_tf.graph.adjacency import Graph
 from belightrec_tf.models import GraphModel
 from belightrec_tf.progress import progress_bar
 from belightrec_tf.storage import Arrays
+from belightrec_tf.threads import in_threads
 from belightrec_tf.training.checkpoint import Checkpoint
+from belightrec_tf.training.devices import stepper_for
 from belightrec_tf.training.sampling import Sampler
 from belightrec_tf.training.schedule import Check, Schedule, checks_without_gain
 from belightrec_tf.training.start import build_model
-from belightrec_tf.training.step import Stepper
+from belightrec_tf.training.step import final_vectors
 
 logger = logging.getLogger(__name__)
 
@@ -72,7 +76,7 @@ def train_model(
     last = (schedule.steps if steps is None else steps) if sampler.has_triples else 0
     interval = config.check_every * schedule.steps_per_epoch
     model = build_model(model_class, graph, config, weights)
-    stepper = Stepper(model, config, schedule, graph.kernel)
+    stepper = stepper_for(model, graph, config, schedule)
     progress, checkpoint = _Progress(stepper.averaged_weights()), Checkpoint(checkpoint_path)
     if saved := checkpoint.read():
         progress.restore(saved)
@@ -83,9 +87,10 @@ def train_model(
         waited = checks_without_gain(progress.curve, config.min_gain)
         return progress.step >= last or waited >= config.patience
 
-    with progress_bar(stage, last, "step", initial=progress.step) as bar:
+    batches: Any = in_threads(sampler.batch, range(progress.step, last))
+    with progress_bar(stage, last, "step", initial=progress.step) as bar, closing(batches):
         while not finished():
-            loss = stepper.step(sampler.batch(progress.step))
+            loss = stepper.step(next(batches))
             progress.step += 1
             if progress.step % interval == 0 or progress.step == last:
                 _require_finite(float(loss))
@@ -96,7 +101,7 @@ def train_model(
                         progress.step / schedule.steps_per_epoch,
                         stepper.averaged_weights(),
                     )
-                    recall = validate(stepper.vectors(now))
+                    recall = validate(final_vectors(model, now))
                     if all(recall >= check.recall for check in progress.curve):
                         progress.best = now
                     progress.curve.append(Check(progress.step, epoch, float(loss), recall))
@@ -110,7 +115,7 @@ def train_model(
 
     checks = [(check.recall, check.step) for check in progress.curve]
     chosen = max(checks)[1] if checks else progress.step
-    return Trained(progress.best, stepper.vectors(progress.best), chosen, progress.curve)
+    return Trained(progress.best, final_vectors(model, progress.best), chosen, progress.curve)
 
 
 def _require_finite(loss: float) -> None:

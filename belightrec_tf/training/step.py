@@ -1,5 +1,7 @@
 """One step of training: propagate, take the loss's gradient, propagate it back, and update."""
 
+from collections.abc import Callable
+
 import keras
 import numpy as np
 import tensorflow as tf
@@ -10,6 +12,16 @@ from belightrec_tf.storage import Arrays
 from belightrec_tf.training.loss import bpr_loss, l2_loss, score_gaps
 from belightrec_tf.training.sampling import Batch
 from belightrec_tf.training.schedule import Schedule
+
+
+def traced(function: Callable, compiled: bool = True) -> Callable:
+    return tf.function(function, jit_compile=compiled, autograph=False)
+
+
+def final_vectors(model: GraphModel, weights: list[np.ndarray]) -> np.ndarray:
+    """The vectors that `weights` give, without dropout."""
+    values = [tf.constant(weight) for weight in weights]
+    return model.stateless_call(values, model.non_trainable_variables, values[0])[0].numpy()
 
 
 class Stepper:
@@ -24,9 +36,16 @@ class Stepper:
         self._optimizer = keras.optimizers.Adam(schedule.rate, epsilon=1e-8)
         self._optimizer.build(model.trainable_variables)
         self._averages = [tf.Variable(weight.value) for weight in model.trainable_variables]
-        self.step = tf.function(self._step, jit_compile=kernel == "xla", autograph=False)
-        self._loss = tf.function(self._loss_and_slopes, jit_compile=True, autograph=False)
-        self._update = tf.function(self._apply, jit_compile=True, autograph=False)
+        whole = kernel == "xla"
+        self.step = traced(self.advance, compiled=whole)
+        self._loss = self._loss_and_slopes if whole else traced(self._loss_and_slopes)
+        self._update = self.apply if whole else traced(self.apply)
+
+    def advance(self, batch: Batch) -> tf.Tensor:
+        """Learns from `batch`, and returns its loss. `step` is this, traced once."""
+        loss, gradients = self.gradients(batch)
+        self._update(gradients)
+        return loss
 
     def gradients(self, batch: Batch) -> tuple[tf.Tensor, list[tf.Tensor]]:
         """The loss, and its gradient for each of the model's weights."""
@@ -42,15 +61,9 @@ class Stepper:
     def averaged_weights(self) -> list[np.ndarray]:
         return [average.numpy() for average in self._averages]
 
-    def vectors(self, weights: list[np.ndarray]) -> np.ndarray:
-        """The final vectors that `weights` give, without dropout."""
-        values = [tf.constant(weight) for weight in weights]
-        fixed = self.model.non_trainable_variables
-        return self.model.stateless_call(values, fixed, values[0])[0].numpy()
-
     def state(self) -> Arrays:
         """All that the next step depends on."""
-        return {f"state_{place}": np.asarray(v) for place, v in enumerate(self._variables())}
+        return {f"state_{place}": v.numpy() for place, v in enumerate(self._variables())}
 
     def restore(self, state: Arrays) -> None:
         for place, variable in enumerate(self._variables()):
@@ -59,14 +72,10 @@ class Stepper:
     def _variables(self) -> list:
         return [*self.model.variables, *self._optimizer.variables, *self._averages]
 
-    def _step(self, batch: Batch) -> tf.Tensor:
-        loss, gradients = self.gradients(batch)
-        self._update(gradients)
-        return loss
-
     def _loss_and_slopes(
         self, vectors: tf.Tensor, layer_zero: tf.Tensor, batch: Batch
     ) -> tuple[tf.Tensor, list[tf.Tensor]]:
+        vectors = tf.identity(vectors)  # In BPR-MF the two are one tensor, and would count twice.
         with tf.GradientTape() as tape:
             tape.watch([vectors, layer_zero])
             loss = bpr_loss(score_gaps(vectors, batch, self._config.negatives))
@@ -74,7 +83,7 @@ class Stepper:
         # Dense, because Adam takes wrong steps on `IndexedSlices` with repeated rows.
         return loss, [tf.convert_to_tensor(s) for s in tape.gradient(loss, [vectors, layer_zero])]
 
-    def _apply(self, gradients: list[tf.Tensor]) -> None:
+    def apply(self, gradients: list[tf.Tensor]) -> None:
         self._optimizer.apply(gradients, self.model.trainable_variables)
         steps = tf.cast(self._optimizer.iterations.value, tf.float32)
         share = tf.maximum(1 - self._config.averaging, 1 / steps)
