@@ -27,7 +27,7 @@ def draw_gains(gains: dict[str, pd.DataFrame], path: Path) -> None:
             axes.bar(places, own["gain"], BAR, color=colour, label=metric)
             if own["paper_gain"].notna().any():
                 label = None if shift else "in the paper"
-                axes.scatter(places, own["paper_gain"], 14, "black", "D", label=label, zorder=3)
+                axes.scatter(places, own["paper_gain"], s=14, c="k", marker="D", label=label)
         axes.set_xticks(range(len(models)), models, rotation=20)
         axes.set_ylabel(f"Gain over {table['baseline'].iloc[0]}")
         axes.yaxis.set_major_formatter(PercentFormatter(1))

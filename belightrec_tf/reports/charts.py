@@ -43,6 +43,6 @@ def _axis(values: Sequence[float], start: float, end: float) -> tuple[list[float
     ticks = round_ticks(max(values))
 
     def places(numbers: Sequence[float] | np.ndarray) -> list[float]:
-        return np.interp(numbers, [0, ticks[-1]], [start, end]).round(1).tolist()
+        return [round(float(start + (end - start) * n / ticks[-1]), 1) for n in numbers]
 
     return places(values), list(zip(places(ticks), map("{:g}".format, ticks), strict=True))
