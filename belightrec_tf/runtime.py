@@ -42,6 +42,10 @@ def start_tensorflow() -> None:
     tf.get_logger().setLevel("ERROR")
 
 
+def is_tpu_build() -> bool:
+    return bool(list(importlib.metadata.distributions(name="tensorflow-tpu")))
+
+
 def prepare_tpu(config: Config) -> None:
     """Points TensorFlow at this machine's TPU, if there is one and the settings allow it.
 
@@ -58,7 +62,7 @@ def prepare_tpu(config: Config) -> None:
         if config.strategy == "auto":
             return
         problem = "This machine has no TPU. In Colab, pick one under Runtime > Change runtime type."
-    elif not list(importlib.metadata.distributions(name="tensorflow-tpu")):
+    elif not is_tpu_build():
         problem = "The TPU needs tensorflow-tpu in place of tensorflow; docs/devices.md says how."
     elif config.kernel not in ("auto", "xla"):
         problem = f"A TPU cannot run --kernel={config.kernel}. Leave --kernel out."

@@ -3,10 +3,8 @@
 import logging
 import math
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -87,8 +85,8 @@ def train_model(
         waited = checks_without_gain(progress.curve, config.min_gain)
         return progress.step >= last or waited >= config.patience
 
-    batches: Any = in_threads(sampler.batch, range(progress.step, last))
-    with progress_bar(stage, last, "step", initial=progress.step) as bar, closing(batches):
+    batches = in_threads(sampler.batch, range(progress.step, last))
+    with progress_bar(stage, last, "step", initial=progress.step) as bar:
         while not finished():
             loss = stepper.step(next(batches))
             progress.step += 1

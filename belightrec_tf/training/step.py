@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from belightrec_tf.config import Config
 from belightrec_tf.models import GraphModel
+from belightrec_tf.runtime import is_tpu_build
 from belightrec_tf.storage import Arrays
 from belightrec_tf.training.loss import bpr_loss, l2_loss, score_gaps
 from belightrec_tf.training.sampling import Batch
@@ -15,7 +16,8 @@ from belightrec_tf.training.schedule import Schedule
 
 
 def traced(function: Callable, compiled: bool = True) -> Callable:
-    return tf.function(function, jit_compile=compiled, autograph=False)
+    """`tensorflow-tpu` has no XLA for the CPU, and on a TPU the strategy does the compiling."""
+    return tf.function(function, jit_compile=compiled and not is_tpu_build(), autograph=False)
 
 
 def final_vectors(model: GraphModel, weights: list[np.ndarray]) -> np.ndarray:

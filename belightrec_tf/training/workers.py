@@ -8,6 +8,7 @@ import dataclasses
 import functools
 import io
 import json
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
@@ -139,6 +140,15 @@ def _started(
 
 def _from_chief(strategy: tf.distribute.Strategy, words: np.ndarray) -> np.ndarray:
     """The chief's `words`, as their sum with the zeros that the others pass."""
-    others = len(strategy.extended.worker_devices) - 1
     pieces = np.split(words, range(WORDS_AT_ONCE, len(words), WORDS_AT_ONCE))
-    return np.concatenate([total(strategy, [p, *[np.zeros_like(p)] * others]) for p in pieces])
+    return np.concatenate([_adder(strategy)(piece) for piece in pieces])
+
+
+@functools.cache
+def _adder(strategy: tf.distribute.Strategy) -> Callable:
+    others = len(strategy.extended.worker_devices) - 1
+    return tf.function(
+        lambda words: total(strategy, [words, *[tf.zeros_like(words)] * others]),
+        input_signature=[tf.TensorSpec([None], tf.int64)],
+        autograph=False,
+    )

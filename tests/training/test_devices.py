@@ -62,6 +62,11 @@ def test_a_tpu_needs_its_kernel_and_its_tensorflow(machine, monkeypatch):
         runtime.prepare_tpu(blr.Config(strategy="tpu"))
 
 
+def test_the_tpu_build_compiles_nothing_for_the_cpu(machine):
+    traced = devices.traced(tf.strings.upper)  # XLA has no strings.
+    assert traced(tf.constant("a")).numpy() == b"A"
+
+
 def test_a_tpu_starts_once_in_order_and_its_run_works_on_a_cpu(
     shop, quick, recommender, tmp_path, monkeypatch
 ):
