@@ -205,7 +205,7 @@ class Config:
         None, "The weight of the squared layer-0 rows; scaled to the data if unset.", low=0, high=10
     )
     negatives: int = setting(
-        32, "How many items each liked item is compared with.", low=1, high=1024
+        64, "How many items each liked item is compared with.", low=1, high=1024
     )
     initializer: str = setting(
         "spectral",

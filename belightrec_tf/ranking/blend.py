@@ -16,22 +16,27 @@ from belightrec_tf.ranking.signals import Blend, Signals
 ROUGH = Blend({"graph": 1, "taken": 10, "text": 5, "popular_lately": 0.5})
 """Good enough to find candidates, over which each signal's spread is then measured."""
 USUAL = {
-    "graph": 0.8,
-    "taken": 0.8,
-    "taken_smooth": 0.4,
+    "graph": 0.9,
+    "graph_to_famous": 0.2,
+    "fame": 0.2,
+    "fame_squared": 0.25,
+    "popular_now": 0.5,
+    "popular_lately": 0.5,
+    "taken": 0.9,
+    "taken_smooth": 0.45,
+    "taken_root": -0.2,
     "taken_from_famous": 0.15,
-    "text": 0.25,
-    "text_from_famous": -0.3,
-    "taken_and_text": 0.4,
-    "popular_now": 0.3,
-    "popular_lately": 0.3,
+    "taken_to_famous": -0.3,
+    "text": 0.35,
+    "text_from_famous": -0.4,
+    "taken_and_text": 0.65,
 }
 """The weights that a fit starts from and is pulled back to, per unit of a signal's spread."""
 FADINGS = (0.2, 0.02)
 CANDIDATES = 160
 MOST_USERS = 12_000
 SPREAD_USERS = 1000
-LEAST_PULL, PULL_PER_USER = 5e-4, 4.0
+LEAST_PULL, PULL_PER_USER = 5e-4, 3.0
 """The pull is LEAST_PULL + PULL_PER_USER / users, so that few rows leave the weights moderate."""
 HALF_CREDIT_RANK = 15
 

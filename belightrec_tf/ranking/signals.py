@@ -71,9 +71,7 @@ class Signals:
         width = taken.targets.shape[1]
         self._fits[:2, :, :width] = taken.weights
         if text is not None:
-            self._fits[2, :, width:] = text.weights[0]
-            both = _looked_up(taken, text.targets).clip(0) * text.weights[0].clip(0)
-            self._fits[3, :, width:] = np.sqrt(both)
+            self._fits[:, :, width:] = _text_fits(taken, text, self.untaken)
 
     def tables(self, blend: Blend) -> ScoreTables:
         """The blend's score. A signal that it does not name has no weight."""
@@ -156,6 +154,20 @@ def _link_terms(fits: np.ndarray, source: np.ndarray, target: np.ndarray) -> dic
         "text_to_famous": text * target,
         "taken_and_text": both,
     }
+
+
+def _text_fits(taken: Links, text: Links, untaken: np.ndarray) -> np.ndarray:
+    """The four fits at the text links, `[4, items, k]`.
+
+    An item that nobody took has no weights from interactions, and could not compete without them.
+    Its links get those that a text link of their strength usually comes with.
+    """
+    likeness, observed = text.weights[0].clip(0), _looked_up(taken, text.targets)
+    new = untaken[:, None] | untaken[text.targets]
+    slope = (observed * likeness).sum() / max(float(np.square(likeness[~new]).sum()), 1e-12)
+    expected = new * likeness * max(slope, 0)
+    both = np.sqrt((observed + expected).clip(0) * likeness)
+    return np.stack([expected, np.zeros_like(both), text.weights[0], both])
 
 
 def _looked_up(links: Links, targets: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ STEPS_PER_EPOCH = 8
 """A step propagates the whole graph whatever its batch, so the batch grows with the data."""
 SMALLEST_BATCH = 512
 LARGE_BATCH_RATE = 0.02
-L2_TIMES_ROWS, LEAST_L2, MOST_L2 = 1500, 1e-3, 1e-2
+L2_TIMES_ROWS, LEAST_L2, MOST_L2 = 2500, 1e-3, 3e-2
 """More rows need less restraint."""
 MOST_EPOCHS = 1000
 EPOCHS_WITHOUT_VALIDATION = 40

@@ -14,7 +14,7 @@ from belightrec_tf.training.loop import train_model
 from belightrec_tf.training.schedule import Schedule
 
 MODERATE = 0.5
-HEAVIER, LIGHTER = (1.0, 2.0), (0.0,)
+OTHERS = (1.0, 0.0)
 TRIAL_EPOCHS = 8
 LEAST_USERS = 50
 
@@ -29,7 +29,7 @@ def choose_text_weight(
 ) -> tuple[float, dict[str, float]]:
     """The weight, and the recall of each weight that was tried.
 
-    The weight moves away from MODERATE only while recall rises by more than its noise, which is
+    The weight moves away from MODERATE only if recall rises by more than its noise, which is
     about a share of 1 / sqrt(users).
     """
     if users < LEAST_USERS:
@@ -50,12 +50,6 @@ def choose_text_weight(
         recalls[str(weight)] = validate(trained.vectors)
         return recalls[str(weight)]
 
-    chosen, best = MODERATE, trial(MODERATE)
-    for direction in HEAVIER, LIGHTER:
-        for weight in direction:
-            if (recall := trial(weight)) <= best * (1 + 1 / math.sqrt(users)):
-                break
-            chosen, best = weight, recall
-        if chosen != MODERATE:
-            break
+    needed = trial(MODERATE) * (1 + 1 / math.sqrt(users))
+    chosen = next((weight for weight in OTHERS if trial(weight) > needed), MODERATE)
     return chosen, recalls
