@@ -3,6 +3,7 @@
 import functools
 import logging
 import os
+import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -17,15 +18,18 @@ from belightrec_tf.data.cleaning import clean_texts
 from belightrec_tf.data.ids import as_ids
 from belightrec_tf.data.tables import Table
 from belightrec_tf.errors import InputError
-from belightrec_tf.models import GraphModel
+from belightrec_tf.models import MODELS, GraphModel
 from belightrec_tf.ranking.ranker import Ranked, Ranker
 from belightrec_tf.ranking.scorer import HIDDEN
+from belightrec_tf.reports.events import EVENTS, write_events
+from belightrec_tf.reports.page import write_report
 from belightrec_tf.reports.summary import summary_text
 from belightrec_tf.runs.answers import lists_table, user_histories
 from belightrec_tf.runs.folder import check_destination, replacing
 from belightrec_tf.runs.run import Run
 from belightrec_tf.runs.store import write_run
 from belightrec_tf.runs.updating import update_run
+from belightrec_tf.serving.export import export_run
 from belightrec_tf.text.sources import check_stored_names
 from belightrec_tf.text.vectors import TextVectors, query_similarity, text_vectors
 
@@ -129,7 +133,7 @@ class Recommender:
     ) -> pd.DataFrame:
         """The items whose text best matches `query`. The first column is `query`."""
         k, permitted = self._k(k), self._permitted(allow, deny)
-        cleaned = clean_texts(pd.Series([query])).tolist() if isinstance(query, str) else [""]
+        cleaned = clean_texts(pd.Series(as_ids(query) if isinstance(query, str) else "")).tolist()
         if not cleaned[0]:
             raise InputError(f"The query must be some words to look for, but is {query!r}.")
         self._check_encoder()
@@ -141,7 +145,7 @@ class Recommender:
             np.where(eligible, scores, np.float32(HIDDEN)), [False], k
         )
         return lists_table(
-            self.run, pd.Index([query], name="query"), Ranked(*map(np.asarray, lists))
+            self.run, pd.Index(as_ids(query), name="query"), Ranked(*map(np.asarray, lists))
         )
 
     def update(
@@ -162,7 +166,9 @@ class Recommender:
         dataset = apply_changes(self.run.dataset, reading, *changes)
         for note in dataset.notes:
             logger.info("%s", note)
-        if not dataset.items["text"].isin(["", *self.run.dataset.items["text"]]).all():
+        encoded = () if self.run.text is None else self.run.dataset.items["text"]
+        reads_text = (self._model_class or MODELS.get(self.config.model, GraphModel)).uses_text
+        if reads_text and not dataset.items["text"].isin(["", *encoded]).all():
             self._check_encoder()
         self.run, self._rankers = update_run(self.run, dataset, self._model_class), {}
         vars(self).pop("_text", None)
@@ -174,10 +180,24 @@ class Recommender:
         Without `overwrite`, the only run that it replaces is an earlier state of this one.
         """
         path = Path(folder).expanduser()
-        check_destination(path, self.run.lineage, overwrite)
+        earlier = check_destination(path, self.run.lineage, overwrite)
         with replacing(path) as draft:
             write_run(self.run, draft)
+            write_report(self.run, draft / "report.html")
+            if self.config.tensorboard:
+                write_events(self.metrics, draft / EVENTS)
+            elif earlier and (path / EVENTS).is_dir():
+                shutil.copytree(path / EVENTS, draft / EVENTS)
         self.folder = path
+
+    def export(
+        self, export_dir: str | os.PathLike, k: int = 20, *, max_k: int | None = None
+    ) -> Path:
+        """Writes a SavedModel for TF Serving to `export_dir/<next version>`, and returns that.
+
+        Its lists hold `k` items. A request may ask for up to `max_k`: 100, or `k` if that is more.
+        """
+        return export_run(self.run, Path(export_dir).expanduser(), k, max_k)
 
     @functools.cached_property
     def _text(self) -> TextVectors:

@@ -58,6 +58,8 @@ class Flags:
             _, *stray = self.values(["belightrec", *arguments])
         except flags.Error as error:
             raise InputError(f"{str(error).rstrip('.')}. --help lists the flags.") from error
+        except UnicodeDecodeError as error:
+            raise InputError("--flagfile is not UTF-8 text. Save it as UTF-8.") from error
         if stray:
             raise InputError(f"Unexpected argument {stray[0]!r}. Flags are written --name=value.")
 

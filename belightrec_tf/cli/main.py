@@ -1,6 +1,7 @@
 """The `belightrec` command: picks the subcommand, and turns a user's mistake into one message."""
 
 import importlib
+import io
 import logging
 import os
 import sys
@@ -25,6 +26,8 @@ def main(arguments: list[str] | None = None) -> None:
     command, flags = importlib.import_module(f"belightrec_tf.cli.{name}"), Flags()
     command.define(flags)
     _log_to_screen()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A title may not fit the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         if HELP_FLAGS.intersection(arguments):
             print(f"{command.__doc__}\n\nFlags:\n{flags.help()}")

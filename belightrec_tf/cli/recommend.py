@@ -34,6 +34,8 @@ def run(flags: Flags) -> None:
     chosen = [name for name in SELECTORS if flags[name] is not None]
     if len(chosen) > 1:
         raise InputError(f"Give only one of --{' and --'.join(chosen)}.")
+    if chosen in (["users"], ["similar_to"]) and not flags[chosen[0]]:
+        raise InputError(f"--{chosen[0]} names nothing. Give ids, with commas between them.")
     personal = {"keep_seen": flags["keep_seen"], "reasons": flags["reasons"]}
     if chosen in (["similar_to"], ["query"]) and any(personal.values()):
         raise InputError(f"--reasons and --keep_seen need a history, and --{chosen[0]} has none.")

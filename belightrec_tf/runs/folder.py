@@ -1,12 +1,15 @@
 """Where a run folder may be written, and how it takes its place whole. Needs no TensorFlow."""
 
 import contextlib
+import glob
 import json
 import shutil
 import tempfile
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
+
+from filelock import BaseFileLock, FileLock
 
 from belightrec_tf.errors import InputError
 from belightrec_tf.storage import staged
@@ -15,7 +18,7 @@ FORMAT = 1
 MANIFEST = "run.json"
 FILES = frozenset(
     {MANIFEST, "metrics.json", "report.html", "users.parquet", "items.parquet", "rows.parquet"}
-    | {"tables.npz", "weights.npz", "text.npz"}
+    | {"tables.npz", "weights.npz", "text.npz", "tensorboard"}
 )
 
 
@@ -29,7 +32,9 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         newer = manifest["format"] > FORMAT
-    except (ValueError, KeyError, TypeError) as error:
+        if not newer and not isinstance(manifest["lineage"][-1], str):
+            raise TypeError("A key is text.")
+    except (ValueError, LookupError, TypeError) as error:
         raise damaged(folder, MANIFEST) from error
     if newer:
         raise InputError(
@@ -49,6 +54,11 @@ def damaged(folder: Path, name: str) -> InputError:
 def check_folder(folder: Path) -> bool:
     """Whether `folder` holds a run. Raises if it holds something else, or cannot be written."""
     _finish_swap(folder)
+    if folder.resolve() == Path.cwd() or folder.resolve().is_mount():
+        raise InputError(
+            f"A run takes its folder's place whole, and {folder} is the working folder or a mounted"
+            " volume. Name a folder inside it with --output_dir."
+        )
     try:
         folder.absolute().parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder.absolute().parent).close()
@@ -69,7 +79,7 @@ def check_destination(folder: Path, replaceable: Collection[str], overwrite: boo
     """
     if not check_folder(folder) or overwrite:
         return None
-    key = read_manifest(folder).get("lineage", [None])[-1]
+    key = read_manifest(folder)["lineage"][-1]
     if key not in replaceable:
         raise InputError(
             f"{folder} holds a run of other data or settings. Choose another folder, or pass"
@@ -82,12 +92,18 @@ def check_destination(folder: Path, replaceable: Collection[str], overwrite: boo
 def replacing(folder: Path) -> Iterator[Path]:
     """Yields an empty folder that becomes `folder`. Files that a user put in the old one stay."""
     folder = folder.resolve()
-    with staged(folder) as draft:
-        draft.mkdir()
-        yield draft
-        if (folder / MANIFEST).exists():
-            folder.rename(_beside(folder, "replaced"))
-    _finish_swap(folder)
+    with _lock(folder):
+        # A killed save leaves its draft, which may hold users who have been removed since.
+        for left in folder.parent.glob(f".draft-{'?' * 32}-{glob.escape(folder.name)}"):
+            shutil.rmtree(left, ignore_errors=True)
+        try:
+            with staged(folder) as draft:
+                draft.mkdir()
+                yield draft
+                if (folder / MANIFEST).exists():
+                    folder.rename(_beside(folder, "replaced"))
+        finally:
+            _finish_swap(folder)
 
 
 def checkpoint_folder(folder: Path) -> Path:
@@ -99,16 +115,22 @@ def _beside(folder: Path, purpose: str) -> Path:
     return folder.with_name(f".{folder.name}.{purpose}")
 
 
+def _lock(folder: Path) -> BaseFileLock:
+    """Held while a run is written, so that no other process takes that for a killed save."""
+    return FileLock(_beside(folder, "lock"), is_singleton=True)
+
+
 def _finish_swap(folder: Path) -> None:
     """Clears the old run away once the new one is in place, or puts it back if none came."""
     folder = folder.resolve()
     old = _beside(folder, "replaced") if folder.name else None
     if old is None or not old.is_dir():
         return
-    if not folder.exists():
-        old.rename(folder)
-        return
-    for path in old.iterdir():
-        if path.name not in FILES:
-            path.rename(folder / path.name)
-    shutil.rmtree(old)
+    with _lock(folder):
+        if old.is_dir() and not (folder / MANIFEST).exists():
+            old.rename(folder)
+        elif old.is_dir():
+            for path in old.iterdir():
+                if path.name not in FILES:
+                    path.rename(folder / path.name)
+            shutil.rmtree(old)

@@ -22,6 +22,7 @@ from belightrec_tf.runs.keys import run_key
 from belightrec_tf.runs.measures import measure
 from belightrec_tf.runs.run import Run
 from belightrec_tf.runs.stages import Stages
+from belightrec_tf.storage import content_key
 from belightrec_tf.training.loop import Trained, train_model
 from belightrec_tf.training.text_weight import choose_text_weight
 
@@ -71,6 +72,8 @@ def fit(
     metrics |= {"chosen": chosen, "curve": curve, "seconds": stages.seconds}
     known = dataclasses.replace(dataset, rows=rows.reset_index(drop=True), given_test=None)
     tables, lineage = rankings.of(blend), (run_key(dataset, config),)
+    if config.model == "custom":  # The settings do not tell two classes apart.
+        lineage = (content_key(lineage, trained.vectors),)
     run = Run(
         stages.config,
         known,

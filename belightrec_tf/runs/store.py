@@ -44,8 +44,12 @@ def write_run(run: Run, folder: Path) -> None:
         "steps": run.steps,
         "blend": run.blend and dataclasses.asdict(run.blend),
         "has_text": run.text is not None,
-        # An .npz file carries checksums of its own.
-        "checksums": {name: zlib.crc32((folder / name).read_bytes()) for name in frames},
+        # NumPy checks an .npz file's own checksums only after it has trusted the arrays' headers.
+        "checksums": {
+            path.name: zlib.crc32(path.read_bytes())
+            for path in sorted(folder.iterdir())
+            if path.suffix in (".parquet", ".npz")
+        },
     }
     _write_json(folder / MANIFEST, manifest)
 
@@ -56,12 +60,10 @@ def read_run(folder: Path, **settings: Any) -> Run:
 
     def read(name: str) -> Any:
         try:
-            if name.endswith(".npz"):
-                return read_arrays(folder / name)
             if name.endswith(".json"):
                 return json.loads((folder / name).read_bytes())
             if zlib.crc32((folder / name).read_bytes()) == manifest["checksums"][name]:
-                return pd.read_parquet(folder / name)
+                return (read_arrays if name.endswith(".npz") else pd.read_parquet)(folder / name)
         except DAMAGED as error:
             raise damaged(folder, name) from error
         raise damaged(folder, name)

@@ -10,6 +10,7 @@ from belightrec_tf.ranking.blend import with_usual_text
 from belightrec_tf.runs.keys import frames_key, run_key
 from belightrec_tf.runs.run import Run
 from belightrec_tf.runs.stages import Stages
+from belightrec_tf.storage import content_key
 
 
 def update_run(run: Run, dataset: Dataset, model_class: type[GraphModel] | None = None) -> Run:
@@ -21,7 +22,7 @@ def update_run(run: Run, dataset: Dataset, model_class: type[GraphModel] | None 
         return run
     tables = dataclasses.replace(run.tables, available=dataset.items["available"].to_numpy(bool))
     metrics = run.metrics | {"updates": run.metrics.get("updates", 0) + 1}
-    lineage = (*run.lineage, run_key(dataset, run.config))
+    lineage = (*run.lineage, content_key(run.lineage[-1], run_key(dataset, run.config)))
     return dataclasses.replace(
         run, dataset=dataset, tables=tables, metrics=metrics, lineage=lineage
     )
