@@ -1,7 +1,13 @@
+import logging
 import os
+import shutil
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+
+import belightrec_tf as blr
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
@@ -28,3 +34,73 @@ def real_data():
     if not os.environ.get("BELIGHTREC_TEST_DATA"):
         pytest.skip("set BELIGHTREC_TEST_DATA to a folder of real data")
     return Path(os.environ["BELIGHTREC_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def shop():
+    """Interactions and items. User n takes 8 of the 25 items of topic n % 6, and one of any.
+
+    A list of 20 can hold all that is left of a user's topic. Chance finds a seventh of it.
+    """
+    random = np.random.default_rng(0)
+    topics = [
+        "dragon wizard",
+        "bake oven",
+        "rocket orbit",
+        "garden rose",
+        "ship sail",
+        "piano duet",
+    ]
+    items = pd.DataFrame(
+        (f"item-{t}-{n:02d}", f"{words} volume{t}x{n}")
+        for t, words in enumerate(topics)
+        for n in range(25)
+    ).set_axis(["item_id", "title"], axis=1)
+    pairs = [
+        (f"user-{user:03d}", items["item_id"][item])
+        for user in range(150)
+        for item in [*user % 6 * 25 + random.permutation(25)[:8], random.integers(150)]
+    ]
+    return pd.DataFrame(pairs, columns=["user_id", "item_id"]).drop_duplicates(), items
+
+
+@pytest.fixture(scope="session")
+def quick():
+    """Settings for a short training without an encoder."""
+    return {"encoder": "none", "text_weight": 0.5, "max_epochs": 6, "width": 16}
+
+
+@pytest.fixture(scope="session")
+def shop_run(shop, quick, tmp_path_factory):
+    """The folder of a `hybrid` run on `shop`. It is shared, so change only `run_copy`."""
+    folder = tmp_path_factory.mktemp("shop") / "run"
+    blr.train(*shop, output_dir=folder, **quick)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def recommender(shop_run):
+    """`shop_run` loaded. It is shared, so it must not be updated."""
+    return blr.load(shop_run)
+
+
+@pytest.fixture
+def run_copy(shop_run, tmp_path):
+    return shutil.copytree(shop_run, tmp_path / "run")
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs `belightrec` in this process, and returns what it printed."""
+    from belightrec_tf.cli.main import main
+
+    def run(*arguments):
+        capsys.readouterr()
+        main([str(argument) for argument in arguments])
+        return capsys.readouterr()
+
+    logger = logging.getLogger("belightrec_tf")
+    before = logger.handlers, logger.propagate, logger.level
+    yield run
+    logger.handlers, logger.propagate = before[:2]
+    logger.setLevel(before[2])

@@ -189,9 +189,13 @@ def test_only_saved_models_of_the_namers_choosing_are_programs(
     shutil.copytree(testdata / "tiny_bert", "run/encoder")
     shutil.copytree(testdata / "tiny_bert", "minilm")
     for name in ("none", "minilm", "bert", "google-bert/bert-base-uncased", hugging_face):
-        assert not sources.names_a_program(tiny(encoder=name))
-    for name in ("run/encoder", "http://127.0.0.1/model", tmp_path / "gone"):
-        assert sources.names_a_program(tiny(encoder=name))
-        assert sources.names_a_program(tiny(encoder="minilm", preprocessor=name))
+        sources.check_stored_names(tiny(encoder=name), tmp_path / "run")
+    sources.check_stored_names(tiny(encoder=(testdata / "tiny_bert").resolve()), tmp_path / "run")
+    inside = tmp_path.resolve() / "run/encoder"
+    for name in ("run/encoder", "./minilm", inside, "https://example.invalid/model"):
+        with pytest.raises(InputError, match="is a program.*--encoder"):
+            sources.check_stored_names(tiny(encoder=name), tmp_path / "run")
+        with pytest.raises(InputError, match="is a program.*--preprocessor"):
+            sources.check_stored_names(tiny(encoder="minilm", preprocessor=name), tmp_path / "run")
     assert sources.lasting_name("run/encoder") == str(tmp_path.resolve() / "run/encoder")
     assert sources.lasting_name("minilm") == "minilm"

@@ -1,0 +1,68 @@
+import json
+import shutil
+
+import pandas as pd
+import pytest
+
+import belightrec_tf as blr
+from belightrec_tf.runs import protocol
+
+
+def test_metrics_json_holds_the_figures_the_margins_and_the_times(shop_run):
+    metrics = json.loads((shop_run / "metrics.json").read_text(), parse_constant=pytest.fail)
+    for part in "test", "valid":
+        assert {"recall@20", "precision@5", "ndcg@20", "coverage@20"} <= set(metrics[part])
+        details = metrics["details"][part]
+        assert 0 < details["margins"]["recall@20"] < 0.1
+        assert details["users"] > 100
+        assert {"popularity", "belightrec"} <= set(details["baselines"])
+    assert {"reading", "training"} <= set(metrics["seconds"])
+
+
+def test_a_finished_run_is_loaded_whatever_the_order_of_the_rows(
+    shop, quick, run_copy, recommender, monkeypatch
+):
+    monkeypatch.setattr(protocol, "fit", lambda *_: pytest.fail("It trained again."))
+    again = blr.train(shop[0][::-1], shop[1][::-1], output_dir=run_copy, **quick)
+    assert (again.folder, again.metrics) == (run_copy, recommender.metrics)
+
+
+def test_a_model_must_be_a_name_or_a_graph_model(shop):
+    with pytest.raises(blr.InputError, match="subclass of GraphModel"):
+        blr.train(*shop, model=dict)
+    with pytest.raises(blr.InputError, match="model=YourClass"):
+        blr.train(*shop, model="custom")
+
+
+def test_a_preprocessor_without_its_encoder_is_not_ignored(shop_run):
+    with pytest.raises(blr.InputError, match="--encoder as well"):
+        blr.load(shop_run, preprocessor="somewhere")
+
+
+def test_a_run_opens_without_its_encoder_and_runs_one_that_came_with_it_only_if_named(
+    shop, quick, testdata, tmp_path
+):
+    folder, encoder = tmp_path / "run", shutil.copytree(testdata / "tiny_bert", tmp_path / "bert")
+    settings = quick | {"encoder": encoder, "model": "bert", "test_share": 0, "valid_share": 0}
+    trained = blr.train(*shop, output_dir=folder, **settings)
+    found = blr.load(folder).search("bake oven")
+    pd.testing.assert_frame_equal(found, trained.search("bake oven"))
+
+    moved = encoder.rename(folder / "bert").resolve()
+    assert len(blr.load(folder).recommend("user-000")) == 20
+    with pytest.raises(blr.InputError, match="no such folder"):
+        blr.load(folder).search("bake oven")
+
+    manifest = json.loads((folder / "run.json").read_text())
+    manifest["settings"]["encoder"] = str(moved)
+    (folder / "run.json").write_text(json.dumps(manifest))
+    with pytest.raises(blr.InputError, match="is a program"):
+        blr.load(folder).search("bake oven")
+    with pytest.raises(blr.InputError, match="is a program"):
+        blr.load(folder).update(items=pd.DataFrame({"item_id": ["new"], "title": ["a bake"]}))
+    pd.testing.assert_frame_equal(blr.load(folder, encoder=moved).search("bake oven"), found)
+
+    # Without stored vectors, any update would encode the texts.
+    (folder / "run.json").write_text(json.dumps(manifest | {"has_text": False}))
+    with pytest.raises(blr.InputError, match="is a program"):
+        blr.load(folder).update(remove_users="user-000")
