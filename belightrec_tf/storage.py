@@ -5,6 +5,7 @@ import logging
 import shutil
 import uuid
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 Arrays = dict[str, np.ndarray]
 
-DAMAGED = (OSError, ValueError, EOFError, KeyError, RuntimeError, zipfile.BadZipFile)
+DAMAGED = (OSError, ValueError, EOFError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error)
 """What reading a cut-off or corrupted file raises."""
 
 
@@ -55,6 +56,9 @@ def write_arrays(path: Path, arrays: Arrays) -> None:
 def read_arrays(path: Path) -> Arrays:
     """Reads a `.npz` file, checking its checksums. Raises one of `DAMAGED`."""
     with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+        # NumPy stops reading, and so checking, where a damaged header says that an array ends.
+        if name := stored.zip.testzip():
+            raise zipfile.BadZipFile(f"{name} fails its checksum.")
         return dict(stored)
 
 

@@ -31,12 +31,19 @@ def run(flags: Flags) -> None:
     changes = {name: flags[name] for name in CHANGES if flags[name]}
     if not changes:
         raise InputError(f"There is nothing to update. Give one of --{', --'.join(CHANGES)}.")
-    from belightrec_tf.runs.folder import check_folder
+    from belightrec_tf.runs.folder import check_destination, check_folder, read_manifest
 
     destination = Path(flags["output_dir"] or folder).expanduser()
     recommender = blr.load(folder, **flags.opening())
-    check_folder(destination)
     before = recommender.run
+    # What came from this run may be this very update, which only its result can tell.
+    held = (
+        read_manifest(destination)["lineage"]
+        if check_folder(destination) and not flags["overwrite"]
+        else ()
+    )
+    if before.lineage[-1] not in held:
+        check_destination(destination, before.lineage, flags["overwrite"])
     recommender.update(**changes, **flags.settings())
     if recommender.run is before and not flags["output_dir"]:
         print("The run already holds all of this, and is unchanged.")

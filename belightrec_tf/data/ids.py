@@ -10,6 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from belightrec_tf.errors import InputError
+
 TEXT = "string[pyarrow]"
 SPACES = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff\x00"
 """What is trimmed from both ends of a cell: spaces, including those that cannot be seen."""
@@ -21,6 +23,8 @@ def as_ids(values: Any) -> list[str]:
     >>> as_ids([7, 7.0, " 007", "7.0"])
     ['7', '7', '007', '7.0']
     """
+    if isinstance(values, pd.DataFrame):
+        raise InputError(f"Give one column of ids, not a table of {list(values.columns)}.")
     lone = isinstance(values, str | bytes) or not isinstance(values, Iterable)
     return [_cell_text(value) for value in ([values] if lone else values)]
 

@@ -44,9 +44,11 @@ def run_cell(dataset: Dataset, config: Config, folder: Path, label: str) -> Cell
     def train() -> Arrays:
         start_tensorflow()
         from belightrec_tf.runs.protocol import fit
+        from belightrec_tf.training.devices import on_devices
 
         logger.info("%s, seed %d: training", label, config.seed)
-        run, tested = fit(_test_rows_apart(dataset), config, checkpoints=checkpoints)
+        with on_devices(config):
+            run, tested = fit(_test_rows_apart(dataset), config, checkpoints=checkpoints)
         assert tested is not None
         return tested.by_user | {
             "text_weight": np.array(run.metrics["chosen"]["text_weight"], float),

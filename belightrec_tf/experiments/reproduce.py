@@ -21,7 +21,7 @@ from belightrec_tf.experiments.comparison import Outcome
 from belightrec_tf.experiments.figure import draw_gains
 from belightrec_tf.experiments.markdown import results_page
 from belightrec_tf.experiments.plan import Plan
-from belightrec_tf.runtime import start_tensorflow
+from belightrec_tf.runtime import prepare_tpu, start_tensorflow
 from belightrec_tf.storage import staged
 
 logger = logging.getLogger(__name__)
@@ -42,6 +42,7 @@ def reproduce(
     one name in `names`.
     """
     _check_folder(folder)
+    prepare_tpu(plan.config)
     datasets = {}
     if tables:
         name = re.sub(r"[\W_]+", "-", names[0]).strip("-") or "data"

@@ -36,6 +36,8 @@ FADINGS = (0.2, 0.02)
 CANDIDATES = 160
 MOST_USERS = 12_000
 SPREAD_USERS = 1000
+LEAST_SPREAD, LEAST_LINK_SPREAD = 0.2, 1e-3
+"""A signal that hardly varies in a tiny dataset must not get a weight that an update sets loose."""
 LEAST_PULL, PULL_PER_USER = 5e-4, 3.0
 """The pull is LEAST_PULL + PULL_PER_USER / users, so that few rows leave the weights moderate."""
 HALF_CREDIT_RANK = 15
@@ -95,7 +97,12 @@ def _units(signals: Signals) -> dict[str, float]:
     users = signals.some_users(SPREAD_USERS)
     lists = Ranker(signals.tables(ROUGH)).for_users(users, CANDIDATES).items
     spreads = {name: _spread(v, lists) for name, v in signals.at(users, lists, None).items()}
-    return {name: 1 / spread for name, spread in spreads.items() if spread > 1e-9} | {"untaken": 1}
+    return {
+        name: 1
+        / max(spread, LEAST_LINK_SPREAD if name.startswith(("taken", "text")) else LEAST_SPREAD)
+        for name, spread in spreads.items()
+        if spread > 1e-9
+    } | {"untaken": 1}
 
 
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]

@@ -13,7 +13,7 @@ from belightrec_tf.ranking.ranker import Ranker
 
 @dataclass(frozen=True)
 class HeldOut:
-    """The held-out rows of the users who have earlier rows.
+    """The held-out rows of the users who have earlier rows, but for those of unavailable items.
 
     Attributes:
         users: Their numbers.
@@ -41,6 +41,8 @@ class HeldOut:
         else:
             rows = dataset.rows[(dataset.rows["part"] == part) & dataset.rows["liked"]]
             users, items = rows["user"].to_numpy(), rows["item"].to_numpy()
+        listable = np.append(dataset.items["available"].to_numpy(bool), True)[items]
+        users, items = users[listable], items[listable]
         earlier = dataset.rows_through(Part(part - 1))
         wanted = np.bincount(users, minlength=len(dataset.users))
         known = np.bincount(earlier["user"], minlength=len(wanted)) > 0

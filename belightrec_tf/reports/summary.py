@@ -17,7 +17,10 @@ def verdict(run: Run) -> str:
     """How good the model is, in plain words."""
     part = measured_part(run)
     if part is None:
-        return "Accuracy could not be measured: no user had both earlier rows and held-out rows."
+        return (
+            "Accuracy could not be measured: no user had both earlier rows and held-out rows"
+            " of available items."
+        )
     details, recall = run.metrics["details"][part], run.metrics[part]["recall@20"]
     baseline = details["baselines"]["popularity"]
     popular = baseline["means"]["recall@20"]
