@@ -19,17 +19,17 @@ class HeldOut:
         users: Their numbers.
         relevant: `[len(users), items]`.
         wanted: Each user's number of held-out rows, those of unknown items included.
+        of_new_items: How many of each user's `wanted` are of items with no earlier rows.
         newcomers: The held-out items of the other users, who can only get the fallback list.
         newcomers_wanted: As `wanted`, for them.
-        new_item_rows: How many of `wanted` are of items with no earlier rows.
     """
 
     users: np.ndarray
     relevant: scipy.sparse.csr_array
     wanted: np.ndarray
+    of_new_items: np.ndarray
     newcomers: scipy.sparse.csr_array
     newcomers_wanted: np.ndarray
-    new_item_rows: int
 
     @classmethod
     def of(cls, dataset: Dataset, part: Part) -> "HeldOut":
@@ -50,8 +50,8 @@ class HeldOut:
         entries = np.ones((items >= 0).sum(), np.float32), (users[items >= 0], items[items >= 0])
         relevant = scipy.sparse.csr_array(entries, shape=(len(wanted), len(dataset.items)))
         old, new = (np.flatnonzero((wanted > 0) & group) for group in (known, ~known))
-        new_item_rows = int((known[users] & ~taken[items]).sum())
-        return cls(old, relevant[old], wanted[old], relevant[new], wanted[new], new_item_rows)
+        of_new_items = np.bincount(users[~taken[items]], minlength=len(wanted))[old]
+        return cls(old, relevant[old], wanted[old], of_new_items, relevant[new], wanted[new])
 
     def __len__(self) -> int:
         return len(self.users)
@@ -59,8 +59,8 @@ class HeldOut:
     def sample(self, most: int) -> "HeldOut":
         """The same for `most` of the users at most, always the same ones."""
         kept = np.sort(np.random.default_rng(0).permutation(len(self))[:most])
-        own = self.users[kept], self.relevant[kept], self.wanted[kept]
-        return HeldOut(*own, self.newcomers, self.newcomers_wanted, self.new_item_rows)
+        own = self.users[kept], self.relevant[kept], self.wanted[kept], self.of_new_items[kept]
+        return HeldOut(*own, self.newcomers, self.newcomers_wanted)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.linalg
 import scipy.sparse
+import tensorflow as tf
 from threadpoolctl import threadpool_limits
 
 from belightrec_tf.config import Config
@@ -152,10 +153,12 @@ def _regress(
 def _last_rows_of_inverse(gram: np.ndarray, ridge: np.ndarray, count: int) -> np.ndarray:
     matrix = np.array(gram.T, np.float32, order="F")
     matrix[np.diag_indices(len(matrix))] += ridge
-    factor = scipy.linalg.cholesky(matrix, lower=True, overwrite_a=True, check_finite=False)
+    factor, failed = scipy.linalg.lapack.spotrf(matrix, lower=True, clean=False, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("The ridged Gram matrix is not positive definite.")
     # Solving with the factor leaves the upper rows of these unit columns zero, so it is skipped.
-    columns = np.zeros((len(matrix), count), np.float32, order="F")
-    columns[-count:] = scipy.linalg.lapack.strtri(factor[-count:, -count:], lower=True)[0]
-    return scipy.linalg.solve_triangular(
-        factor, columns, lower=True, trans="T", overwrite_b=True, check_finite=False
-    ).T
+    columns = np.zeros((len(matrix), count), np.float32)
+    columns[-count:] = np.tril(scipy.linalg.lapack.strtri(factor[-count:, -count:], lower=True)[0])
+    # SciPy's LAPACK keeps Python's lock. TensorFlow's solve lets another group be factored.
+    with tf.device("/CPU:0"):
+        return tf.linalg.triangular_solve(factor.T, columns, lower=False).numpy().T

@@ -12,8 +12,8 @@ from belightrec_tf.ranking.scorer import HIDDEN, NONE, Entries, Lists, Scorer
 from belightrec_tf.ranking.tables import ScoreTables
 from belightrec_tf.threads import in_threads
 
-BATCH_CELLS = 2**22
-"""The scores and links in one batch: few enough to stay in a processor's cache."""
+BATCH_CELLS = 2**24
+"""The scores and links in one batch: enough for the product to run at full speed."""
 LEAST_BATCH = 64
 """In a large catalogue, this many rows share each pass over the item vectors."""
 

@@ -6,9 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse
 
-from belightrec_tf.ranking.ranker import BATCH_CELLS, batches
+from belightrec_tf.ranking.ranker import batches
 from belightrec_tf.ranking.scorer import NONE
 from belightrec_tf.ranking.tables import ScoreTables
+
+BATCH_CELLS = 2**22
+"""The links followed in one batch: few enough to stay in a processor's cache."""
 
 
 class Paths(NamedTuple):

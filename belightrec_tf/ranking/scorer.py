@@ -83,7 +83,7 @@ class Scorer(tf.Module):
         fallback = ~tf.reduce_any(tf.not_equal(vectors, 0), axis=1) & tf.equal(before, 0)
         popular = tf.cast(fallback, tf.float32)[:, None]
         query = tf.concat([vectors, 1 - popular, popular, tf.ones_like(popular)], axis=1)
-        scores = tf.matmul(query, self._held["catalogue"], transpose_b=True)
+        scores = tf.matmul(query, self._held["catalogue"])
 
         history = Entries(*(tf.concat(parts, 0) for parts in zip(stored, latest, strict=True)))
         if self.has_links:
@@ -98,23 +98,23 @@ class Scorer(tf.Module):
         count, known = tf.size(items), tf.maximum(items, 0)
         vectors = tf.math.l2_normalize(self._item_vectors(known), axis=1)
         fallback = (items < 0) | ~tf.reduce_any(tf.not_equal(vectors, 0), axis=1)
-        scores = tf.matmul(
-            tf.pad(vectors, [[0, 0], [0, 3]]), self._held["catalogue"], transpose_b=True
-        )
+        scores = tf.matmul(tf.pad(vectors, [[0, 0], [0, 3]]), self._held["catalogue"])
         scores *= self._held["inverse_lengths"]
         if self.has_links:
             linked = self._linked(Entries(tf.range(count), known), tf.ones([count]), count)
             scores += tf.math.divide_no_nan(linked, tf.reduce_max(linked, axis=1, keepdims=True))
-        scores = (
-            tf.where(fallback[:, None], self._held["catalogue"][:, -2], scores)
-            + self._held["catalogue"][:, -1]
-        )
+        scores = tf.where(fallback[:, None], self._held["catalogue"][-2], scores)
+        scores += self._held["catalogue"][-1]
         return self.hide(scores, Entries(tf.range(count), items)), fallback
 
     def hide(self, scores: tf.Tensor, entries: Entries) -> tf.Tensor:
-        """`scores` with the entries hidden. An entry whose item is NONE is passed over."""
-        places = tf.stack([entries.rows, tf.maximum(entries.items, 0)], axis=1)
-        return tf.tensor_scatter_nd_add(scores, places, tf.where(entries.items < 0, 0.0, HIDDEN))
+        """Hides the entries in place, since a scatter copies `scores`. NONE is passed over."""
+        cells = entries.rows * self.columns + entries.items
+        cells = tf.gather(cells, tf.where(entries.items >= 0)[:, 0])
+        hidden = tf.raw_ops.InplaceAdd(
+            x=tf.reshape(scores, [-1, 1]), i=cells, v=tf.fill([tf.size(cells), 1], HIDDEN)
+        )
+        return tf.reshape(hidden, [-1, self.columns])
 
     def best(self, scores: tf.Tensor, fallback: tf.Tensor, k: int | tf.Tensor) -> Lists:
         """The top `k` of each row that are not hidden, exactly `k` wide."""
@@ -126,7 +126,7 @@ class Scorer(tf.Module):
 
     def _item_vectors(self, items: tf.Tensor) -> tf.Tensor:
         # After a gather from the variable itself, TensorFlow would copy all of it for each product.
-        return tf.gather(self._held["catalogue"].value(), items)[:, :-3]
+        return tf.transpose(tf.gather(self._held["catalogue"].value(), items, axis=1)[:-3])
 
     def _not_among(self, latest: Entries, stored: Entries) -> Entries:
         """`latest` without unknown items, repeats and what `stored` holds."""
@@ -165,7 +165,8 @@ class Scorer(tf.Module):
         catalogue[: self.items, -3:] = np.column_stack(extras)
         catalogue[self.items :, -1] = HIDDEN
         return {
-            "catalogue": catalogue,
+            # An item to a column, which spares each product a transposition.
+            "catalogue": np.ascontiguousarray(catalogue.T),
             "inverse_lengths": 1 / np.linalg.norm(catalogue[:, :-3], axis=1).clip(1e-12),
             "history_scale": tables.history_scale,
             "links": tables.links,

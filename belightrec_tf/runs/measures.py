@@ -33,7 +33,7 @@ def measure(
     return model, {
         "users": len(held_out),
         "rows": int(held_out.wanted.sum()),
-        "new_item_rows": held_out.new_item_rows,
+        "new_item_rows": int(held_out.of_new_items.sum()),
         "margins": model.margins(),
         "baselines": {name: _beside(model, other) for name, other in baselines.items()},
         "new_users": _newcomers(ranker, held_out),

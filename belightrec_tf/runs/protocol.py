@@ -30,7 +30,9 @@ logger = logging.getLogger(__name__)
 
 STOPPING_USERS = 10_000
 VALID_USERS = 30_000
-"""Samples of users bound the cost of validation. The test rows are always scored in full."""
+"""Samples of users bound the cost of validation."""
+TEST_PAIRS = 10**10
+"""Past this many users times items, the test rows too are those of a sample of users."""
 
 
 def fit(
@@ -42,10 +44,7 @@ def fit(
     """The finished run, and its evaluation on the test rows if there are any."""
     stages = Stages(dataset, config, model_class, checkpoints)
     rows = dataset.rows_through(Part.TRAIN)
-    valid, test = (
-        HeldOut.of(dataset, Part.VALID).sample(VALID_USERS),
-        HeldOut.of(dataset, Part.TEST),
-    )
+    valid, test = HeldOut.of(dataset, Part.VALID).sample(VALID_USERS), _test_rows(dataset)
     first, chosen = _choose(stages, rows, valid)
     trained, rankings, blend = first, stages.rankings(rows, first.vectors), None
     if rankings.signals is not None:
@@ -86,6 +85,13 @@ def fit(
         lineage,
     )
     return run, tested
+
+
+def _test_rows(dataset: Dataset) -> HeldOut:
+    test, most = HeldOut.of(dataset, Part.TEST), max(TEST_PAIRS // len(dataset.items), VALID_USERS)
+    if len(test) > most:
+        logger.info("A sample of %s of the %s test users is scored.", f"{most:,}", f"{len(test):,}")
+    return test.sample(most)
 
 
 def _choose(stages: Stages, rows: pd.DataFrame, valid: HeldOut) -> tuple[Trained, dict[str, Any]]:

@@ -76,4 +76,4 @@ def test_test_rows_of_new_users_and_new_items_are_counted_apart():
     held_out = HeldOut.of(dataset, Part.TEST)
     assert held_out.wanted.tolist() == [2, 1]
     assert held_out.relevant.toarray().tolist() == [[0, 0, 1], [1, 0, 0]]
-    assert (held_out.new_item_rows, held_out.newcomers_wanted.tolist()) == (1, [2, 1])
+    assert (held_out.of_new_items.sum(), held_out.newcomers_wanted.tolist()) == (1, [2, 1])

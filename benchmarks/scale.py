@@ -1,0 +1,113 @@
+"""Time and peak memory of each stage of a default run, on made-up tables. Linux only.
+
+    python -m benchmarks.scale --folder=scratch/small
+    python -m benchmarks.scale --folder=scratch/large --times=10 --max_epochs=1
+
+`--times=1` is the size of the paper's AmazonBook. Made-up vectors stand in for the encoder's, as if
+they were cached. The tables and the run stay in `--folder`, for `benchmarks.surface`.
+"""
+
+import argparse
+import collections
+import contextlib
+import multiprocessing
+import re
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from unittest import mock
+
+from belightrec_tf import api
+from belightrec_tf.runtime import start_tensorflow
+from benchmarks.made_up import made_up_tables, made_up_vectors
+
+USERS, ITEMS, ROWS = 27_034, 32_157, 992_700
+
+
+def write_tables(folder: Path, times: int) -> None:
+    interactions, items = made_up_tables(USERS * times, ITEMS * times, ROWS * times)
+    interactions.to_csv(folder / "interactions.csv", index=False)
+    items.to_csv(folder / "items.csv", index=False)
+
+
+class Meter:
+    """Work between two stages counts towards the next one."""
+
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = collections.defaultdict(float)
+        self.peaks: dict[str, float] = collections.defaultdict(float)
+        self._since = time.perf_counter()
+
+    @contextlib.contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        yield
+        peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
+        Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+        self.peaks[name] = max(self.peaks[name], int(peak) * 1024 / 1e9)
+        self.seconds[name] += time.perf_counter() - self._since
+        self._since = time.perf_counter()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folder", type=Path, required=True)
+    parser.add_argument("--times", type=int, default=1)
+    parser.add_argument("--max_epochs", type=int)
+    options = parser.parse_args()
+    folder = options.folder
+    shutil.rmtree(folder / "cache", ignore_errors=True)
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (folder / "items.csv").exists():
+        with multiprocessing.Pool(1) as pool:  # Apart, so that its memory does not count.
+            pool.apply(write_tables, (folder, options.times))
+
+    meter, steps = Meter(), collections.Counter[str]()
+    with meter.stage("start"):
+        start_tensorflow()
+        from belightrec_tf.runs import stages
+        from belightrec_tf.training import loop
+
+    def counted(stepper_for: Callable) -> Callable:
+        def build(*arguments: object) -> object:
+            stepper = stepper_for(*arguments)
+            step = stepper.step
+
+            def timed_step(batch: object) -> object:
+                started = time.perf_counter()
+                loss = step(batch)
+                steps.update(count=1, seconds=time.perf_counter() - started)
+                return loss
+
+            stepper.step = timed_step
+            return stepper
+
+        return build
+
+    def vectors(texts: list[str], _: object) -> dict:
+        return dict(zip(texts, made_up_vectors(ITEMS * options.times), strict=False))
+
+    with (
+        mock.patch("belightrec_tf.text.vectors.cached_vectors", vectors),
+        mock.patch.object(api, "load_dataset", meter.stage("reading")(api.load_dataset)),
+        mock.patch.object(stages.Stages, "timed", lambda _, name: meter.stage(name)),
+        mock.patch.object(loop, "stepper_for", counted(loop.stepper_for)),
+        meter.stage("saving"),
+    ):
+        recommender = api.train(
+            folder / "interactions.csv",
+            folder / "items.csv",
+            output_dir=folder / "run",
+            overwrite=True,
+            cache_dir=folder / "cache",
+            max_epochs=options.max_epochs,
+        )
+    print(recommender.summary())
+    for name, seconds in meter.seconds.items():
+        print(f"{name:14} {seconds:8.1f} s {meter.peaks[name]:6.2f} GB")
+    print(f"{'whole':14} {sum(meter.seconds.values()):8.1f} s {max(meter.peaks.values()):6.2f} GB")
+    print(f"{steps['count']} steps took {steps['seconds']:.1f} s")
+
+
+if __name__ == "__main__":
+    main()
