@@ -1,5 +1,7 @@
 """The `belightrec` command: picks the subcommand, and turns a user's mistake into one message."""
 
+import atexit
+import gc
 import importlib
 import io
 import logging
@@ -26,6 +28,9 @@ def main(arguments: list[str] | None = None) -> None:
     command, flags = importlib.import_module(f"belightrec_tf.cli.{name}"), Flags()
     command.define(flags)
     _log_to_screen()
+    # Sweeping TensorFlow's many objects, at its import and at exit, would take two seconds.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A title may not fit the terminal's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -42,6 +42,8 @@ LEAST_PULL, PULL_PER_USER = 5e-4, 3.0
 """The pull is LEAST_PULL + PULL_PER_USER / users, so that few rows leave the weights moderate."""
 HALF_CREDIT_RANK = 15
 
+Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
+
 
 def choose_blend(signals: Signals, valid: HeldOut, by_time: bool) -> Blend:
     """The blend that ranks the validation rows best, or the usual one when there are none.
@@ -96,16 +98,12 @@ def _units(signals: Signals) -> dict[str, float]:
     """One over the spread of each signal that varies at all."""
     users = signals.some_users(SPREAD_USERS)
     lists = Ranker(signals.tables(ROUGH)).for_users(users, CANDIDATES).items
-    spreads = {name: _spread(v, lists) for name, v in signals.at(users, lists, None).items()}
-    return {
-        name: 1
-        / max(spread, LEAST_LINK_SPREAD if name.startswith(("taken", "text")) else LEAST_SPREAD)
-        for name, spread in spreads.items()
-        if spread > 1e-9
-    } | {"untaken": 1}
-
-
-Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
+    units = {}
+    for name, values in signals.at(users, lists, None).items():
+        least = LEAST_LINK_SPREAD if name.startswith(("taken", "text")) else LEAST_SPREAD
+        if (spread := _spread(values, lists)) > 1e-9:
+            units[name] = 1 / max(spread, least)
+    return units | {"untaken": 1}
 
 
 def _spread(values: np.ndarray, lists: np.ndarray) -> float:

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 import belightrec_tf as blr
@@ -20,3 +22,11 @@ def test_an_update_goes_to_a_new_folder_or_in_place_and_is_made_once(command, ru
     with pytest.raises(SystemExit, match="gone.csv"):
         command("update", f"--run={run_copy}", "--interactions=gone.csv")
     assert (run_copy / "run.json").stat().st_mtime_ns == written
+
+
+def test_an_update_onto_another_run_is_refused_before_its_tables_are_read(
+    command, run_copy, testdata, tmp_path
+):
+    other = shutil.copytree(testdata / "format_1" / "run", tmp_path / "other")
+    with pytest.raises(SystemExit, match="--overwrite"):
+        command("update", f"--run={run_copy}", "--interactions=gone.csv", f"--output_dir={other}")

@@ -77,3 +77,12 @@ def test_test_rows_of_new_users_and_new_items_are_counted_apart():
     assert held_out.wanted.tolist() == [2, 1]
     assert held_out.relevant.toarray().tolist() == [[0, 0, 1], [1, 0, 0]]
     assert (held_out.of_new_items.sum(), held_out.newcomers_wanted.tolist()) == (1, [2, 1])
+
+
+def test_held_out_rows_of_unavailable_items_are_no_misses():
+    train = pd.DataFrame({"user_id": list("uvv"), "item_id": list("abc")})
+    test = pd.DataFrame({"user_id": list("uu"), "item_id": list("bc")})
+    items = pd.DataFrame({"item_id": list("abc"), "available": [True, True, False]})
+    dataset = load_dataset(Config(valid_share=0), train, items, test_interactions=test)
+    held_out = HeldOut.of(dataset, Part.TEST)
+    assert (held_out.wanted.tolist(), held_out.relevant.indices.tolist()) == ([1], [1])
