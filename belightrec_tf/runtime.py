@@ -1,5 +1,6 @@
 """What must be settled before TensorFlow is imported, and its import without start-up messages."""
 
+import gc
 import importlib.metadata
 import json
 import logging
@@ -13,6 +14,7 @@ from belightrec_tf.errors import InputError
 
 logger = logging.getLogger(__name__)
 
+MANY_NODES = 40_000
 PCI_DEVICES = Path("/sys/bus/pci/devices")
 GOOGLE = "0x1ae0"
 TPU_CHIPS = {"0x0027", "0x005e", "0x0062", "0x0063", "0x006f", "0x0076", "0x007c", "0x0083"}
@@ -25,6 +27,8 @@ CLUSTER_EXAMPLE = (
 
 def start_tensorflow() -> None:
     """Setting TF_CPP_MIN_LOG_LEVEL, or importing TensorFlow first, brings the messages back."""
+    # Inside a `tf.function`, only this gives oneDNN's CSR product, which takes a third less time.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_SPMM", "1")
     if "tensorflow" in sys.modules or "TF_CPP_MIN_LOG_LEVEL" in os.environ:
         return
     os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
@@ -40,6 +44,15 @@ def start_tensorflow() -> None:
             os.dup2(screen, 2)
             os.close(screen)
     tf.get_logger().setLevel("ERROR")
+
+
+def free_traced(nodes: int) -> None:
+    """Traced code is a cycle of references, which holds its variables until Python collects it.
+
+    That takes a moment, so it is asked for only when the graph has many `nodes`.
+    """
+    if nodes > MANY_NODES:
+        gc.collect()
 
 
 def is_tpu_build() -> bool:

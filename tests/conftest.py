@@ -8,8 +8,10 @@ import pandas as pd
 import pytest
 
 import belightrec_tf as blr
+from belightrec_tf.runtime import start_tensorflow
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+start_tensorflow()
 
 
 def pytest_runtest_setup(item):

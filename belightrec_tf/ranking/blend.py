@@ -54,12 +54,14 @@ def choose_blend(signals: Signals, valid: HeldOut, by_time: bool) -> Blend:
     permitted = None if by_time else ~signals.untaken
     valid = valid.sample(MOST_USERS)
     fadings = FADINGS if signals.has_times and len(valid) else ()
+    ranker = Ranker(signals.tables(ROUGH))
 
-    def candidates(blend: Blend, users: np.ndarray) -> np.ndarray:
-        return Ranker(signals.tables(blend)).for_users(users, CANDIDATES, permitted).items
+    def candidates(blend: Blend) -> np.ndarray:
+        ranker.replace_tables(signals.tables(blend))
+        return ranker.for_users(valid.users, CANDIDATES, permitted).items
 
     with progress_bar("Choosing the blend", 3 + len(fadings), "round") as bar:
-        units = _units(signals)
+        units = _units(signals, ranker)
         usual = np.array([USUAL.get(name, 0.0) for name in units])
         bar.update()
 
@@ -82,22 +84,22 @@ def choose_blend(signals: Signals, valid: HeldOut, by_time: bool) -> Blend:
             return loss, blend_of(weights, fading)
 
         # The second round sees the candidates that the first round's weights bring forward.
-        _, first = fit(candidates(blend_of(usual, None), valid.users), None)
-        lists = candidates(first, valid.users)
+        _, first = fit(candidates(blend_of(usual, None)), None)
+        lists = candidates(first)
         return min((fit(lists, fading) for fading in (None, *fadings)), key=lambda f: f[0])[1]
 
 
 def with_usual_text(signals: Signals, blend: Blend) -> Blend:
     """For a blend that was chosen before there was any text: the usual weights for the text."""
-    units = _units(signals)
+    units = _units(signals, Ranker(signals.tables(ROUGH)))
     usual = {name: USUAL.get(name, 0) * unit for name, unit in units.items() if "text" in name}
     return Blend(usual | dict(blend.weights), blend.fading)
 
 
-def _units(signals: Signals) -> dict[str, float]:
+def _units(signals: Signals, rough: Ranker) -> dict[str, float]:
     """One over the spread of each signal that varies at all."""
     users = signals.some_users(SPREAD_USERS)
-    lists = Ranker(signals.tables(ROUGH)).for_users(users, CANDIDATES).items
+    lists = rough.for_users(users, CANDIDATES).items
     units = {}
     for name, values in signals.at(users, lists, None).items():
         least = LEAST_LINK_SPREAD if name.startswith(("taken", "text")) else LEAST_SPREAD

@@ -21,13 +21,14 @@ def measure(
 ) -> tuple[Evaluation, dict[str, Any]]:
     """The model's evaluation, and the details that go beside its means."""
     ranker = Ranker(rankings.of(blend), keep_seen)
-    model = Evaluation.of(ranker, held_out)
+    model, newcomers = Evaluation.of(ranker, held_out), _newcomers(ranker, held_out)
     others = {"popularity": rankings.popular}
     if blend is not None:
         others["belightrec"] = rankings.plain
-        if blend != blend.without_text():
-            others["without_text_links"] = rankings.of(blend.without_text())
     baselines = {name: Evaluation.of(Ranker(t, keep_seen), held_out) for name, t in others.items()}
+    if blend is not None and blend != blend.without_text():
+        ranker.replace_tables(rankings.of(blend.without_text()))
+        baselines["without_text_links"] = Evaluation.of(ranker, held_out)
     compared = {"model": model, "popularity": baselines["popularity"]}
     histories = rankings.popular.histories
     return model, {
@@ -36,7 +37,7 @@ def measure(
         "new_item_rows": int(held_out.of_new_items.sum()),
         "margins": model.margins(),
         "baselines": {name: _beside(model, other) for name, other in baselines.items()},
-        "new_users": _newcomers(ranker, held_out),
+        "new_users": newcomers,
         "by_history": _by_history(compared, histories.sum(axis=1)[held_out.users]),
         "by_popularity": _by_popularity(compared, histories.sum(axis=0)),
     }

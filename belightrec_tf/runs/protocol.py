@@ -63,8 +63,8 @@ def fit(
             tested = evaluation if part == Part.TEST else None
         more = dataset.rows_through(part)
         if config.take_in and len(more) > len(rows):
-            trained = stages.take_in(more, len(more) - len(rows), trained.weights, first.steps)
             del rankings
+            trained = stages.take_in(more, len(more) - len(rows), trained.weights, first.steps)
             rows, rankings = more, stages.rankings(more, trained.vectors)
 
     curve = [check._asdict() for check in first.curve]

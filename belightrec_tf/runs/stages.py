@@ -22,6 +22,7 @@ from belightrec_tf.ranking.links import Links, interaction_links, text_links
 from belightrec_tf.ranking.signals import Blend, Signals
 from belightrec_tf.ranking.tables import ScoreTables
 from belightrec_tf.ranking.vectors import popularity_tables, vector_tables
+from belightrec_tf.runtime import free_traced
 from belightrec_tf.text.similarity import similarity_graph
 from belightrec_tf.text.vectors import text_vectors
 from belightrec_tf.training.devices import kernel_for
@@ -84,6 +85,7 @@ class Stages:
     def timed(self, stage: str) -> Iterator[None]:
         started = time.perf_counter()
         yield
+        free_traced(sum(self.dataset.shape))
         self.seconds[stage] = self.seconds.get(stage, 0) + time.perf_counter() - started
 
     def checkpoint(self, name: str) -> Path | None:

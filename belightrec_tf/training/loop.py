@@ -13,6 +13,7 @@ from belightrec_tf.errors import InputError
 from belightrec_tf.graph.adjacency import Graph
 from belightrec_tf.models import GraphModel
 from belightrec_tf.progress import progress_bar
+from belightrec_tf.runtime import free_traced
 from belightrec_tf.storage import Arrays
 from belightrec_tf.threads import in_threads
 from belightrec_tf.training.checkpoint import Checkpoint
@@ -68,6 +69,7 @@ def train_model(
     `validate` gives the recall of final vectors. With it, training stops when recall no longer
     rises, and the best weights are returned; without it, the last.
     """
+    free_traced(graph.nodes)
     schedule = Schedule.of(config, graph.interactions.nnz, validate is not None)
     schedule = replace(schedule, rate=schedule.rate * rate_share)
     sampler = Sampler(graph.interactions, schedule.batch_size, config.seed, config.negatives == 1)

@@ -21,6 +21,17 @@ def test_the_product_and_its_gradient_equal_dense_ones(kernel, shape, density):
     np.testing.assert_allclose(gradient, matrix.T @ upstream, atol=1e-5)
 
 
+@pytest.mark.parametrize("width", [1, 17, 64])
+def test_traced_csr_products_of_one_shape_each_use_their_own_matrix(width):
+    """Traced, the product may be oneDNN's, which keeps its programs by shape."""
+    random = np.random.default_rng(0)
+    dense = random.normal(size=(300, width)).astype(np.float32)
+    for density in 0.02, 0.3, 0, 0.02:
+        matrix = scipy.sparse.random_array((300, 300), density=density, random_state=random)
+        found = tf.function(sparse_product(to_tensor(matrix), "csr"), autograph=False)(dense)
+        np.testing.assert_allclose(found, matrix @ dense, atol=1e-4)
+
+
 def test_normalising_by_hand_with_a_node_without_edges():
     matrix = scipy.sparse.csr_array([[1.0, 3, 0], [0, 1, 0], [0, 0, 0]])
     symmetric = [[1 / 2, 3 / 4, 0], [0, 1 / 2, 0], [0, 0, 0]]
