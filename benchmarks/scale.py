@@ -19,6 +19,7 @@ from pathlib import Path
 from unittest import mock
 
 from belightrec_tf import api
+from belightrec_tf.runs.folder import checkpoint_folder
 from belightrec_tf.runtime import start_tensorflow
 from benchmarks.made_up import made_up_tables, made_up_vectors
 
@@ -56,7 +57,8 @@ def main() -> None:
     parser.add_argument("--max_epochs", type=int)
     options = parser.parse_args()
     folder = options.folder
-    shutil.rmtree(folder / "cache", ignore_errors=True)
+    for earlier in folder / "cache", checkpoint_folder(folder / "run"):
+        shutil.rmtree(earlier, ignore_errors=True)
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / "items.csv").exists():
         with multiprocessing.Pool(1) as pool:  # Apart, so that its memory does not count.

@@ -146,7 +146,8 @@ def _regress(
     with threadpool_limits(1), progress_bar("Item-item weights", total, "item") as bar:
         for solved in in_threads(solve, groups):
             bar.update(solved)
-    weights /= diagonal[:, targets]
+    for group in groups:
+        weights[:, group] /= diagonal[:, targets[group]]
     return Links(targets, weights)
 
 

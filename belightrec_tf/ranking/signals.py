@@ -8,6 +8,7 @@ import dataclasses
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -65,13 +66,14 @@ class Signals:
             recent = np.exp(-self._ages / span) * rows["liked"]
             self._item_terms[name] = np.log1p(np.bincount(rows["item"], recent, len(counts)))
 
-        # Each link has the three fits' weights, zero where it is not that fit's.
+        # Each link has the four fits' weights, zero where it is not that fit's.
         self._links = taken.targets if text is None else np.hstack([taken.targets, text.targets])
         self._fits = np.zeros((4, *self._links.shape), np.float32)
         width = taken.targets.shape[1]
         self._fits[:2, :, :width] = taken.weights
         if text is not None:
-            self._fits[:, :, width:] = _text_fits(taken, text, self.untaken)
+            for fit, weights in zip(self._fits, _text_fits(taken, text, self.untaken), strict=True):
+                fit[:, width:] = weights
 
     def tables(self, blend: Blend) -> ScoreTables:
         """The blend's score. A signal that it does not name has no weight."""
@@ -156,8 +158,8 @@ def _link_terms(fits: np.ndarray, source: np.ndarray, target: np.ndarray) -> dic
     }
 
 
-def _text_fits(taken: Links, text: Links, untaken: np.ndarray) -> np.ndarray:
-    """The four fits at the text links, `[4, items, k]`.
+def _text_fits(taken: Links, text: Links, untaken: np.ndarray) -> list[Any]:
+    """The four fits at the text links, each `[items, k]` or 0.
 
     An item that nobody took has no weights from interactions, and could not compete without them.
     Its links get those that a text link of their strength usually comes with.
@@ -167,14 +169,18 @@ def _text_fits(taken: Links, text: Links, untaken: np.ndarray) -> np.ndarray:
     slope = (observed * likeness).sum() / max(float(np.square(likeness[~new]).sum()), 1e-12)
     expected = new * likeness * max(slope, 0)
     both = np.sqrt((observed + expected).clip(0) * likeness)
-    return np.stack([expected, np.zeros_like(both), text.weights[0], both])
+    return [expected, 0, text.weights[0], both]
 
 
 def _looked_up(links: Links, targets: np.ndarray) -> np.ndarray:
     """The weights of the first fit of `links` at `targets`, `[items, k]`; 0 where it has none."""
-    items, width = links.targets.shape
-    parts = links.weights[0].ravel(), links.targets.ravel(), np.arange(items + 1) * width
-    matrix = scipy.sparse.csr_array(parts, shape=(items, items))
-    return matrix[np.repeat(np.arange(items), targets.shape[1]), targets.ravel()].reshape(
-        targets.shape
-    )
+    found, width = np.empty(targets.shape, np.float32), links.targets.shape[1]
+    for start in range(0, len(targets), TABLE_ROWS):
+        part = slice(start, start + TABLE_ROWS)
+        rows = np.arange(len(targets[part]))
+        starts = np.arange(len(rows) + 1) * width
+        entries = links.weights[0, part].ravel(), links.targets[part].ravel(), starts
+        matrix = scipy.sparse.csr_array(entries, shape=(len(rows), len(targets)))
+        places = rows.repeat(targets.shape[1]), targets[part].ravel()
+        found[part] = matrix[places].reshape(len(rows), -1)
+    return found

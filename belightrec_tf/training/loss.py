@@ -4,6 +4,9 @@ import tensorflow as tf
 
 from belightrec_tf.training.sampling import Batch
 
+PIECE = 2**17
+"""The most triples that are scored at once. Each takes about 3 kB while it is."""
+
 
 def score_gaps(vectors: tf.Tensor, batch: Batch, negatives: int) -> tf.Tensor:
     """y_uj - y_ui by Eq. 5, as `[batch, negatives]`.
@@ -23,6 +26,26 @@ def score_gaps(vectors: tf.Tensor, batch: Batch, negatives: int) -> tf.Tensor:
 def bpr_loss(gaps: tf.Tensor) -> tf.Tensor:
     """The mean of -ln sigmoid(y_ui - y_uj). Of several j, y_uj is the soft maximum."""
     return tf.reduce_mean(tf.nn.softplus(tf.reduce_logsumexp(gaps, axis=1)))
+
+
+def bpr_loss_and_slope(
+    vectors: tf.Tensor, batch: Batch, negatives: int
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """The batch's loss and its dense gradient, added up over runs of PIECE triples."""
+    size, piece = batch.users.shape[0], max(PIECE // negatives, 1) * negatives
+
+    def add(done: tuple, nodes: list[tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor]:
+        with tf.GradientTape() as tape:
+            tape.watch(vectors)
+            gaps = score_gaps(vectors, Batch._make([*nodes, batch.counts]), negatives)
+            loss = bpr_loss(gaps) * (nodes[0].shape[0] / size)
+        rows = tape.gradient(loss, vectors)
+        return done[0] + loss, tf.tensor_scatter_nd_add(done[1], rows.indices[:, None], rows.values)
+
+    done, even = (tf.zeros([]), tf.zeros_like(vectors)), (size - 1) // piece * piece
+    if even:
+        done = tf.foldl(add, [tf.reshape(nodes[:even], [-1, piece]) for nodes in batch[:3]], done)
+    return add(done, [nodes[even:] for nodes in batch[:3]])
 
 
 def l2_loss(embeddings: tf.Tensor, batch: Batch) -> tf.Tensor:

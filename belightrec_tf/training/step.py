@@ -10,7 +10,7 @@ from belightrec_tf.config import Config
 from belightrec_tf.models import GraphModel
 from belightrec_tf.runtime import is_tpu_build
 from belightrec_tf.storage import Arrays
-from belightrec_tf.training.loss import bpr_loss, l2_loss, score_gaps
+from belightrec_tf.training.loss import bpr_loss_and_slope, l2_loss
 from belightrec_tf.training.sampling import Batch
 from belightrec_tf.training.schedule import Schedule
 
@@ -77,13 +77,12 @@ class Stepper:
     def _loss_and_slopes(
         self, vectors: tf.Tensor, layer_zero: tf.Tensor, batch: Batch
     ) -> tuple[tf.Tensor, list[tf.Tensor]]:
-        vectors = tf.identity(vectors)  # In BPR-MF the two are one tensor, and would count twice.
+        # The slopes are dense, since Adam takes wrong steps on `IndexedSlices` with repeated rows.
+        loss, slope = bpr_loss_and_slope(vectors, batch, self._config.negatives)
         with tf.GradientTape() as tape:
-            tape.watch([vectors, layer_zero])
-            loss = bpr_loss(score_gaps(vectors, batch, self._config.negatives))
-            loss += self._l2 * l2_loss(layer_zero, batch)
-        # Dense, because Adam takes wrong steps on `IndexedSlices` with repeated rows.
-        return loss, [tf.convert_to_tensor(s) for s in tape.gradient(loss, [vectors, layer_zero])]
+            tape.watch(layer_zero)
+            penalty = self._l2 * l2_loss(layer_zero, batch)
+        return loss + penalty, [slope, tape.gradient(penalty, layer_zero)]
 
     def apply(self, gradients: list[tf.Tensor]) -> None:
         self._optimizer.apply(gradients, self.model.trainable_variables)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from belightrec_tf.training import loss as losses
 from belightrec_tf.training.loss import bpr_loss, l2_loss, score_gaps
 from belightrec_tf.training.sampling import Batch
 
@@ -28,6 +29,22 @@ def test_several_other_items_give_the_softmax_loss_within_their_group():
     ]
     gaps = score_gaps(tf.constant(vectors), batch_of(users, liked, others, 8), 2)
     assert float(bpr_loss(gaps)) == pytest.approx(np.mean(expected), rel=1e-5)
+
+
+@pytest.mark.parametrize("piece", [1, 9, 12, 24])
+def test_a_batch_in_pieces_has_the_loss_and_the_gradient_of_the_whole(piece, monkeypatch):
+    random = np.random.default_rng(0)
+    vectors = tf.Variable(random.normal(size=(8, 3)).astype(np.float32))
+    batch = batch_of(*random.integers(8, size=(3, 24)), 8)
+    with tf.GradientTape() as tape:
+        whole = bpr_loss(score_gaps(vectors, batch, 2))
+    monkeypatch.setattr(losses, "PIECE", piece)
+    pieced = tf.function(losses.bpr_loss_and_slope, jit_compile=True, autograph=False)
+    loss, slope = pieced(vectors.value(), batch, 2)
+    assert float(loss) == pytest.approx(float(whole), rel=1e-5)
+    np.testing.assert_allclose(
+        slope, tf.convert_to_tensor(tape.gradient(whole, vectors)), atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("negatives", [1, 2])
