@@ -1,6 +1,6 @@
-"""Accuracy when things are new or changed: users, items, useless texts, and an update.
+"""Accuracy when things are new or changed: users, items, useless texts, and rows taken in.
 
-    python -m benchmarks.changes DATA_FOLDER new_users new_items shuffled_texts update
+    python -m benchmarks.changes DATA_FOLDER new_users new_items shuffled_texts update taking_in
 
 The folder holds train.csv.gz, test.csv.gz and items.csv.gz. With --develop, a fifth of the
 training rows stands in for the test file, which is then never read.
@@ -118,8 +118,19 @@ def update(data: Tables) -> dict[str, float]:
     return figures
 
 
+def taking_in(data: Tables) -> dict[str, float]:
+    """LightGCN after the protocol's two take-ins, and trained afresh on all rows for as long."""
+    test = of_known_users(data.test, data.train)
+    taken_in = blr.train(data.train, model="lightgcn")
+    epochs = round(max(taken_in.metrics["curve"], key=lambda check: check["recall"])["epoch"])
+    fresh = blr.train(data.train, model="lightgcn", test_share=0, valid_share=0, max_epochs=epochs)
+    both = {"taken in": taken_in, "fresh fit": fresh}
+    return {name: recalls(each.recommend(), test).mean() for name, each in both.items()}
+
+
 def main() -> None:
-    cases = {case.__name__: case for case in (new_users, new_items, shuffled_texts, update)}
+    every = new_users, new_items, shuffled_texts, update, taking_in
+    cases = {case.__name__: case for case in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("cases", nargs="+", choices=cases)
