@@ -1,4 +1,4 @@
-"""What must be settled before TensorFlow is imported, and its import without start-up messages."""
+"""The process around TensorFlow: what is settled before its import, a quiet import, and memory."""
 
 import gc
 import importlib.metadata

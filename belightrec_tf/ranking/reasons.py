@@ -10,7 +10,7 @@ from belightrec_tf.ranking.ranker import batches
 from belightrec_tf.ranking.scorer import NONE
 from belightrec_tf.ranking.tables import ScoreTables
 
-BATCH_CELLS = 2**22
+BATCH_LINKS = 2**22
 """The links followed in one batch: few enough to stay in a processor's cache."""
 
 
@@ -30,7 +30,7 @@ class Paths(NamedTuple):
 def history_batches(histories: scipy.sparse.csr_array, entry_cells: int) -> Iterator[slice]:
     """Runs of rows that fit in memory when each entry of a history takes `entry_cells`."""
     lengths = np.diff(histories.indptr).astype(np.int64)
-    return batches(histories.shape[1] // 8 + entry_cells * lengths, BATCH_CELLS)
+    return batches(histories.shape[1] // 8 + entry_cells * lengths, BATCH_LINKS)
 
 
 def paths_into(lists: np.ndarray, histories: scipy.sparse.csr_array, links: np.ndarray) -> Paths:
