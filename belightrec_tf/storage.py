@@ -2,12 +2,13 @@
 
 import hashlib
 import logging
+import os
 import shutil
 import uuid
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ Arrays = dict[str, np.ndarray]
 
 DAMAGED = (OSError, ValueError, EOFError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error)
 """What reading a cut-off or corrupted file raises."""
+NEWEST_ENTRIES = 16
 
 
 def content_key(*parts: object) -> str:
@@ -71,4 +73,13 @@ def cached_arrays(path: Path, build: Callable[[], Arrays]) -> Arrays:
             logger.info("Rebuilding the damaged cache entry %s", path)
     arrays = build()
     write_arrays(path, arrays)
+    return arrays
+
+
+def passing_arrays(path: Path, build: Callable[[], Arrays]) -> Arrays:
+    """As `cached_arrays`, for what each change to a catalogue outdates: only the newest stay."""
+    arrays = cached_arrays(path, build)
+    with suppress(OSError):  # Another process may be removing them too.
+        for old in sorted(path.parent.glob("[!.]*.npz"), key=os.path.getmtime)[:-NEWEST_ENTRIES]:
+            old.unlink()
     return arrays

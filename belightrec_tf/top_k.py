@@ -21,7 +21,7 @@ def top_k(scores: tf.Tensor, k: int | tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     padded = tf.pad(scores, [[0, 0], [0, count * BLOCK - columns]], constant_values=float("-inf"))
     blocks = tf.reshape(padded, [rows, count, BLOCK])
     kept = tf.minimum(k, count)
-    best = tf.math.top_k(tf.reduce_max(blocks, axis=2), kept).indices
+    best = tf.math.top_k(tf.reduce_max(blocks, axis=2), kept, sorted=False).indices
     best = -tf.math.top_k(-best, kept).values  # Back in column order, which settles ties.
     candidates = tf.reshape(tf.gather(blocks, best, batch_dims=1), [rows, kept * BLOCK])
     values, places = tf.math.top_k(candidates, k)

@@ -6,7 +6,8 @@ import numpy as np
 import scipy.sparse
 import tensorflow as tf
 
-from belightrec_tf.graph.product import Product, sparse_product, to_scipy, to_tensor
+from belightrec_tf.graph.product import Product, sparse_product
+from belightrec_tf.sparse_tensors import to_scipy, to_tensor
 
 
 def inverse_power(degrees: np.ndarray, exponent: float) -> np.ndarray:
@@ -16,13 +17,13 @@ def inverse_power(degrees: np.ndarray, exponent: float) -> np.ndarray:
 
 def normalise(matrix: scipy.sparse.sparray, how: str = "symmetric") -> scipy.sparse.csr_array:
     """D^-1/2 S D^-1/2, with D the row and the column sums; or D^-1 S for `l1`."""
-    entries = matrix.tocoo()
-    if how == "l1":
-        scale = inverse_power(matrix.sum(axis=1), 1)[entries.row]
-    else:
-        scale = inverse_power(matrix.sum(axis=1), 0.5)[entries.row]
-        scale *= inverse_power(matrix.sum(axis=0), 0.5)[entries.col]
-    return scipy.sparse.csr_array((entries.data * scale, entries.coords), shape=matrix.shape)
+    scaled = scipy.sparse.csr_array(matrix, copy=True)
+    scale = inverse_power(scaled.sum(axis=1), 1 if how == "l1" else 0.5)
+    scale = scale.repeat(np.diff(scaled.indptr))
+    if how != "l1":
+        scale *= inverse_power(scaled.sum(axis=0), 0.5)[scaled.indices]
+    scaled.data = scaled.data * scale
+    return scaled
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,10 @@ class Graph:
     def product(self, interactions: float = 0.0, similarity: float = 0.0) -> Product:
         """One step of propagation, `[nodes, width]` to the same, over a weighted sum of graphs."""
         edges = normalise(self.interactions) * interactions
-        text = None
+        # With CSR blocks alone, SciPy joins them without a list of all their coordinates.
+        nothing, text = (scipy.sparse.csr_array((n, n), dtype=np.float32) for n in edges.shape)
         if self.similarity is not None:
             text = normalise(to_scipy(self.similarity), self.normalisation) * similarity
-        joined = scipy.sparse.block_array([[None, edges], [edges.T, text]], format="csr")
+        joined = scipy.sparse.block_array([[nothing, edges], [edges.T.tocsr(), text]], format="csr")
         joined.eliminate_zeros()
-        return sparse_product(to_tensor(joined), self.kernel)
+        return sparse_product(to_tensor(joined), self.kernel, symmetric=not (text != text.T).nnz)

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-import scipy.sparse
 import tensorflow as tf
 from tensorflow.python.ops.linalg.sparse import sparse_csr_matrix_ops
 
@@ -11,24 +10,10 @@ Product = Callable[[tf.Tensor], tf.Tensor]
 """Multiplies a fixed sparse matrix by a dense `[columns, width]`."""
 
 
-def to_tensor(matrix: scipy.sparse.sparray) -> tf.sparse.SparseTensor:
-    """A SciPy matrix as a float32 `SparseTensor` in row-major order."""
-    entries = matrix.tocsr().sorted_indices().tocoo()
-    indices = np.column_stack([entries.row, entries.col]).astype(np.int64)
-    return tf.sparse.SparseTensor(indices, entries.data.astype(np.float32), entries.shape)
-
-
-def to_scipy(matrix: tf.sparse.SparseTensor) -> scipy.sparse.csr_array:
-    places = tuple(matrix.indices.numpy().T)
-    return scipy.sparse.csr_array((matrix.values.numpy(), places), shape=tuple(matrix.shape))
-
-
-def sparse_product(matrix: tf.sparse.SparseTensor, kernel: str) -> Product:
+def sparse_product(matrix: tf.sparse.SparseTensor, kernel: str, symmetric: bool = False) -> Product:
     """The product with `matrix`, whose gradient multiplies by a transpose built once."""
-    forward = backward = _KERNELS[kernel](matrix)
-    entries = to_scipy(matrix)
-    if entries.shape != entries.T.shape or (entries != entries.T).nnz:
-        backward = _KERNELS[kernel](to_tensor(entries.T))
+    forward = _KERNELS[kernel](matrix)
+    backward = forward if symmetric else _KERNELS[kernel](tf.sparse.transpose(matrix))
 
     @tf.custom_gradient
     def product(dense: tf.Tensor) -> tuple[tf.Tensor, Product]:

@@ -9,15 +9,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.linalg
 import scipy.sparse
-import tensorflow as tf
 from threadpoolctl import threadpool_limits
 
 from belightrec_tf.config import Config
 from belightrec_tf.graph.adjacency import normalise
 from belightrec_tf.progress import progress_bar
-from belightrec_tf.storage import cached_arrays, content_key
+from belightrec_tf.ranking.inverse import last_rows_of_inverse
+from belightrec_tf.storage import content_key, passing_arrays
 from belightrec_tf.text.similarity import similarity_between
 from belightrec_tf.text.vectors import TextVectors
 from belightrec_tf.threads import in_threads
@@ -46,7 +45,11 @@ def interaction_links(interactions: scipy.sparse.csr_array, vectors: np.ndarray)
     per_user, per_item = interactions.sum(axis=1), interactions.sum(axis=0)
     trust = _relative(per_user) ** (-USER_EXPONENT / 2)
     takers = scipy.sparse.csr_array(interactions.T * trust)
-    normalised = scipy.sparse.csr_array(normalise(interactions).T)
+    by_user = normalise(interactions)
+    by_item = scipy.sparse.csr_array(by_user.T)
+
+    def ties(group: np.ndarray) -> np.ndarray:
+        return _spread(by_item[group].sum(axis=0), by_user)
 
     def gram(items: np.ndarray) -> np.ndarray:
         part = takers[items]
@@ -54,13 +57,7 @@ def interaction_links(interactions: scipy.sparse.csr_array, vectors: np.ndarray)
 
     ridges = np.outer([SHARP_RIDGE, SMOOTH_RIDGE], _relative(per_item) ** ITEM_EXPONENT)
     groups = _groups(np.flatnonzero(per_item), vectors)
-    return _regress(
-        groups,
-        lambda group: normalised @ normalised[group].sum(axis=0),
-        gram,
-        ridges,
-        INTERACTION_LINKS,
-    )
+    return _regress(groups, ties, gram, ridges, INTERACTION_LINKS)
 
 
 def text_links(text: TextVectors, graph: scipy.sparse.csr_array, config: Config) -> Links:
@@ -68,12 +65,10 @@ def text_links(text: TextVectors, graph: scipy.sparse.csr_array, config: Config)
 
     def ties(group: np.ndarray) -> np.ndarray:
         direct = graph[group].sum(axis=0)
-        return direct + 0.02 * (graph @ direct)
+        return direct + 0.02 * _spread(direct, graph)
 
     def gram(items: np.ndarray) -> np.ndarray:
-        return np.require(
-            similarity_between(text, items, items, config.bert_share), requirements="W"
-        )
+        return similarity_between(text, items, items, config.bert_share)
 
     def fit() -> dict[str, np.ndarray]:
         layout = text.bert
@@ -86,7 +81,13 @@ def text_links(text: TextVectors, graph: scipy.sparse.csr_array, config: Config)
     sparse_parts = [part for m in (text.tfidf, graph) for part in (m.data, m.indices, m.indptr)]
     method = GROUP, NEIGHBOURHOOD, TEXT_LINKS, TEXT_RIDGE, config.bert_share
     key = content_key(text.bert, *sparse_parts, method)
-    return Links(**cached_arrays(config.cache_path / "text-links" / f"{key}.npz", fit))
+    return Links(**passing_arrays(config.cache_path / "text-links" / f"{key}.npz", fit))
+
+
+def _spread(strengths: np.ndarray, edges: scipy.sparse.csr_array) -> np.ndarray:
+    """`strengths @ edges`, reading only the rows that count."""
+    sources = np.flatnonzero(strengths)
+    return strengths[sources] @ edges[sources]
 
 
 def _relative(counts: np.ndarray) -> np.ndarray:
@@ -129,11 +130,13 @@ def _regress(
     def solve(group: np.ndarray) -> int:
         strength = ties(group)
         strength[group] = 0
-        around = np.argsort(-strength, kind="stable")[: NEIGHBOURHOOD - len(group)]
-        block = np.concatenate([around[strength[around] > 0], group])
+        around, room = np.flatnonzero(strength > 0), NEIGHBOURHOOD - len(group)
+        if len(around) > room:
+            around = around[np.argpartition(-strength[around], room)[:room]]
+        block = np.concatenate([around, group])
         own = np.arange(len(group)), np.arange(len(block) - len(group), len(block))
         matrix = gram(block)
-        rows = np.stack([_last_rows_of_inverse(matrix, r[block], len(group)) for r in ridges])
+        rows = np.stack([last_rows_of_inverse(matrix, r[block], len(group)) for r in ridges])
         diagonal[:, group] = rows[:, *own]
         rows[:, *own] = 0
         kept = min(k, len(block))
@@ -149,17 +152,3 @@ def _regress(
     for group in groups:
         weights[:, group] /= diagonal[:, targets[group]]
     return Links(targets, weights)
-
-
-def _last_rows_of_inverse(gram: np.ndarray, ridge: np.ndarray, count: int) -> np.ndarray:
-    matrix = np.array(gram.T, np.float32, order="F")
-    matrix[np.diag_indices(len(matrix))] += ridge
-    factor, failed = scipy.linalg.lapack.spotrf(matrix, lower=True, clean=False, overwrite_a=True)
-    if failed:
-        raise np.linalg.LinAlgError("The ridged Gram matrix is not positive definite.")
-    # Solving with the factor leaves the upper rows of these unit columns zero, so it is skipped.
-    columns = np.zeros((len(matrix), count), np.float32)
-    columns[-count:] = np.tril(scipy.linalg.lapack.strtri(factor[-count:, -count:], lower=True)[0])
-    # SciPy's LAPACK keeps Python's lock. TensorFlow's solve lets another group be factored.
-    with tf.device("/CPU:0"):
-        return tf.linalg.triangular_solve(factor.T, columns, lower=False).numpy().T

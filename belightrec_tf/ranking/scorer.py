@@ -60,10 +60,11 @@ class Scorer(tf.Module):
         spans = tf.ragged.range(
             tf.gather(self._held["starts"], places), tf.gather(self._held["starts"], places + 1)
         )
-        stored = Entries(
-            tf.cast(spans.value_rowids(), tf.int32),
-            tf.gather(self._held["history_items"], spans.values),
+        # `value_rowids` would take time and memory for the longest history in every row.
+        ends = tf.math.unsorted_segment_sum(
+            tf.ones_like(users), spans.row_splits[1:], tf.size(spans.values) + 1
         )
+        stored = Entries(tf.cumsum(ends)[:-1], tf.gather(self._held["history_items"], spans.values))
         strengths = tf.gather(self._held["history_strengths"], spans.values)
         latest = self._not_among(latest, stored)
 

@@ -1,14 +1,14 @@
 """The signals that `hybrid` adds up, and their sum as score tables.
 
 Each is a dot product of vectors, a sum of links over the history, or a term for the item alone.
-So however they are weighted, the scorer needs one table of each kind.
+So however they are weighted, the scorer needs one table of each kind. The name of a sum of links
+starts with `taken` or `text`, and has `text` in it if the texts have any part in it.
 """
 
 import dataclasses
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,8 @@ RECENT_SPANS = {"popular_now": 0.02, "popular_lately": 0.1}
 OLDEST_STRENGTH = 0.2
 LEAST_SCALE = 1e-3
 TABLE_ROWS = 4096
+
+Terms = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -66,28 +68,28 @@ class Signals:
             recent = np.exp(-self._ages / span) * rows["liked"]
             self._item_terms[name] = np.log1p(np.bincount(rows["item"], recent, len(counts)))
 
-        # Each link has the four fits' weights, zero where it is not that fit's.
         self._links = taken.targets if text is None else np.hstack([taken.targets, text.targets])
-        self._fits = np.zeros((4, *self._links.shape), np.float32)
         width = taken.targets.shape[1]
-        self._fits[:2, :, :width] = taken.weights
+        self._fits = [(slice(width), {"taken": taken.weights[0], "taken_smooth": taken.weights[1]})]
+        """Columns of the links, with the weights that were fitted for them."""
         if text is not None:
-            for fit, weights in zip(self._fits, _text_fits(taken, text, self.untaken), strict=True):
-                fit[:, width:] = weights
+            self._fits.append((slice(width, None), _text_fits(taken, text, self.untaken)))
 
     def tables(self, blend: Blend) -> ScoreTables:
         """The blend's score. A signal that it does not name has no weight."""
         graph, histories = self._graph, self._histories(blend.fading)
 
-        def weighted(terms: Mapping[str, np.ndarray]) -> np.ndarray:
+        def weighted(terms: Terms) -> np.ndarray:
             scaled = (np.float32(blend.weights.get(name, 0)) * t for name, t in terms.items())
             return functools.reduce(np.add, scaled)
 
         link_weights = np.empty(self._links.shape, np.float32)
         for start in range(0, len(link_weights), TABLE_ROWS):
             part = slice(start, start + TABLE_ROWS)
-            fame = self._fame[part, None], self._fame[self._links[part]]
-            link_weights[part] = weighted(_link_terms(self._fits[:, part], *fame))
+            for columns, fits in self._fits:
+                fame = self._fame[part, None], self._fame[self._links[part, columns]]
+                terms = _link_terms({name: fit[part] for name, fit in fits.items()}, *fame)
+                link_weights[part, columns] = weighted(terms)
         # The scale stays positive, so that the vectors keep their directions.
         scale = weighted(self._vector_scales()).clip(LEAST_SCALE)
         return dataclasses.replace(
@@ -99,25 +101,23 @@ class Signals:
             link_weights=link_weights,
         )
 
-    def at(
-        self, users: np.ndarray, lists: np.ndarray, fading: float | None
-    ) -> dict[str, np.ndarray]:
+    def at(self, users: np.ndarray, lists: np.ndarray, fading: float | None) -> Terms:
         """Each signal for the items in each user's list, `[users, k]`."""
         graph, histories = self._graph, self._histories(fading)[users]
-        fits = self._fits.reshape(len(self._fits), -1)
 
-        def measure(rows: slice) -> dict[str, np.ndarray]:
+        def measure(rows: slice) -> Terms:
             batch, listed = histories[rows], lists[rows]
             dots = (graph.item_vectors[listed] @ graph.user_vectors[users[rows], :, None])[..., 0]
             found = {name: dots * scale[listed] for name, scale in self._vector_scales().items()}
             found |= {name: term[listed] for name, term in self._item_terms.items()}
-            paths = paths_into(listed, batch, self._links)
-            cells, strengths = paths.row * listed.shape[1] + paths.place, batch.data[paths.entry]
-            fame = self._fame[batch.indices[paths.entry]], self._fame[listed.take(cells)]
-            for name, term in _link_terms(fits.take(paths.link, axis=1), *fame).items():
-                found[name] = np.bincount(cells, term * strengths, listed.size).reshape(
-                    listed.shape
-                )
+            for columns, fits in self._fits:
+                paths = paths_into(listed, batch, self._links[:, columns])
+                cells = paths.row * listed.shape[1] + paths.place
+                fame = self._fame[batch.indices[paths.entry]], self._fame[listed.take(cells)]
+                terms = _link_terms({n: fit.take(paths.link) for n, fit in fits.items()}, *fame)
+                for name, term in terms.items():
+                    total = np.bincount(cells, term * batch.data[paths.entry], listed.size)
+                    found[name] = found.get(name, 0) + total.reshape(listed.shape)
             return found
 
         parts = list(in_threads(measure, history_batches(histories, self._links.shape[1])))
@@ -130,7 +130,7 @@ class Signals:
         users = np.flatnonzero(self._graph.histories.sum(axis=1))
         return np.random.default_rng(0).permutation(users)[:most]
 
-    def _vector_scales(self) -> dict[str, np.ndarray]:
+    def _vector_scales(self) -> Terms:
         return {"graph": np.ones_like(self._fame), "graph_to_famous": self._fame}
 
     def _histories(self, fading: float | None) -> scipy.sparse.csr_array:
@@ -142,24 +142,17 @@ class Signals:
         return self._dataset.matrix(self._rows, strengths)
 
 
-def _link_terms(fits: np.ndarray, source: np.ndarray, target: np.ndarray) -> dict[str, np.ndarray]:
+def _link_terms(fits: Terms, source: np.ndarray, target: np.ndarray) -> Terms:
     """The signals of links, from their fitted weights and the fame of the items at their ends."""
-    sharp, smooth, text, both = fits
-    return {
-        "taken": sharp,
-        "taken_smooth": smooth,
-        "taken_root": np.copysign(np.sqrt(np.abs(sharp)), sharp),
-        "taken_from_famous": sharp * source,
-        "taken_to_famous": sharp * target,
-        "text": text,
-        "text_from_famous": text * source,
-        "text_to_famous": text * target,
-        "taken_and_text": both,
-    }
+    terms = fits | {"taken_root": np.copysign(np.sqrt(np.abs(fits["taken"])), fits["taken"])}
+    for name in filter(fits.__contains__, ("taken", "text")):
+        terms[f"{name}_from_famous"] = fits[name] * source
+        terms[f"{name}_to_famous"] = fits[name] * target
+    return terms
 
 
-def _text_fits(taken: Links, text: Links, untaken: np.ndarray) -> list[Any]:
-    """The four fits at the text links, each `[items, k]` or 0.
+def _text_fits(taken: Links, text: Links, untaken: np.ndarray) -> Terms:
+    """The weights of the text links, each `[items, k]`.
 
     An item that nobody took has no weights from interactions, and could not compete without them.
     Its links get those that a text link of their strength usually comes with.
@@ -169,7 +162,7 @@ def _text_fits(taken: Links, text: Links, untaken: np.ndarray) -> list[Any]:
     slope = (observed * likeness).sum() / max(float(np.square(likeness[~new]).sum()), 1e-12)
     expected = new * likeness * max(slope, 0)
     both = np.sqrt((observed + expected).clip(0) * likeness)
-    return [expected, 0, text.weights[0], both]
+    return {"taken": expected, "text": text.weights[0], "taken_and_text": both}
 
 
 def _looked_up(links: Links, targets: np.ndarray) -> np.ndarray:

@@ -8,8 +8,8 @@ import scipy.sparse
 
 from belightrec_tf.data.dataset import Dataset
 from belightrec_tf.graph.adjacency import Graph, inverse_power, normalise
-from belightrec_tf.graph.product import to_scipy
 from belightrec_tf.ranking.tables import ScoreTables
+from belightrec_tf.sparse_tensors import to_scipy
 
 LAST_RESORT = -1e4
 """The bias of an item of which nothing is known. It is listed only when nothing else is left."""

@@ -5,7 +5,7 @@ import dataclasses
 import logging
 import math
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,15 +16,15 @@ from belightrec_tf.config import Config
 from belightrec_tf.data.dataset import Dataset
 from belightrec_tf.errors import InputError
 from belightrec_tf.graph.adjacency import Graph
-from belightrec_tf.graph.product import to_scipy
 from belightrec_tf.models import MODELS, GraphModel
 from belightrec_tf.ranking.links import Links, interaction_links, text_links
 from belightrec_tf.ranking.signals import Blend, Signals
 from belightrec_tf.ranking.tables import ScoreTables
 from belightrec_tf.ranking.vectors import popularity_tables, vector_tables
 from belightrec_tf.runtime import free_traced
+from belightrec_tf.sparse_tensors import to_scipy
 from belightrec_tf.text.similarity import similarity_graph
-from belightrec_tf.text.vectors import text_vectors
+from belightrec_tf.text.vectors import TextVectors, text_vectors
 from belightrec_tf.training.devices import kernel_for
 from belightrec_tf.training.loop import Trained, train_model
 
@@ -53,8 +53,8 @@ class Rankings:
 class Stages:
     """Encodes the texts once, and then trains and ranks on any of the dataset's rows.
 
-    `known_vectors` holds an earlier run's BERT vectors by text. `checkpoints` is a folder that is
-    particular to the dataset and the settings.
+    `checkpoints` is a folder that is particular to the dataset and the settings. `encode` may draw
+    on an earlier run.
     """
 
     def __init__(
@@ -63,7 +63,7 @@ class Stages:
         config: Config,
         model_class: type[GraphModel] | None = None,
         checkpoints: Path | None = None,
-        known_vectors: Mapping[str, np.ndarray] | None = None,
+        encode: Callable[[list[str], Config], TextVectors] = text_vectors,
     ) -> None:
         if model_class is None and config.model == "custom":
             raise InputError("A custom model needs its class: pass model=YourClass from Python.")
@@ -75,7 +75,7 @@ class Stages:
         self._text_links: Links | None = None
         if self.model_class.uses_text and dataset.has_text:
             with self.timed("encoding"):
-                self.text = text_vectors(dataset.items["text"].tolist(), config, known_vectors)
+                self.text = encode(dataset.items["text"].tolist(), config)
             with self.timed("similarity"):
                 self.similarity = similarity_graph(self.text, config)
         elif self.model_class.uses_text:

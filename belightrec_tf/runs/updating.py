@@ -1,9 +1,11 @@
 """Brings a run up to date with a changed dataset, by the same stage that takes rows in."""
 
 import dataclasses
+import functools
 
 import numpy as np
 
+from belightrec_tf.config import Config
 from belightrec_tf.data.dataset import Dataset
 from belightrec_tf.models import GraphModel
 from belightrec_tf.ranking.blend import with_usual_text
@@ -11,6 +13,7 @@ from belightrec_tf.runs.keys import frames_key, run_key
 from belightrec_tf.runs.run import Run
 from belightrec_tf.runs.stages import Stages
 from belightrec_tf.storage import content_key
+from belightrec_tf.text.vectors import TextVectors, text_vectors
 
 
 def update_run(run: Run, dataset: Dataset, model_class: type[GraphModel] | None = None) -> Run:
@@ -32,10 +35,19 @@ def _learned_from(dataset: Dataset) -> str:
     return frames_key(dataset.users, dataset.items["text"], dataset.rows.drop(columns="part"))
 
 
+def _encoded(run: Run, texts: list[str], config: Config) -> TextVectors:
+    """The vectors of `texts`, of which all that `run` holds are reused."""
+    if run.text is None:
+        return text_vectors(texts, config)
+    before = run.dataset.items["text"].tolist()
+    if texts == before:
+        return run.text
+    return text_vectors(texts, config, dict(zip(before, run.text.bert, strict=True)))
+
+
 def _retrained(run: Run, dataset: Dataset, model_class: type[GraphModel] | None) -> Run:
     old = run.dataset
-    known = None if run.text is None else dict(zip(old.items["text"], run.text.bert, strict=True))
-    stages = Stages(dataset, run.config, model_class, known_vectors=known)
+    stages = Stages(dataset, run.config, model_class, encode=functools.partial(_encoded, run))
     users, items = (
         old.users.get_indexer(dataset.users),
         old.items.index.get_indexer(dataset.items.index),

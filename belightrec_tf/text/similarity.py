@@ -6,7 +6,8 @@ from scipy import sparse
 
 from belightrec_tf.config import Config
 from belightrec_tf.progress import progress_bar
-from belightrec_tf.storage import Arrays, cached_arrays, content_key
+from belightrec_tf.sparse_tensors import to_tensor
+from belightrec_tf.storage import Arrays, content_key, passing_arrays
 from belightrec_tf.text.approximate import approximate_nearest
 from belightrec_tf.text.pairs import Columns, Factors, factors_of, tie_breakers
 from belightrec_tf.text.vectors import TextVectors
@@ -36,7 +37,7 @@ def nearest_items(vectors: TextVectors, config: Config) -> tuple[np.ndarray, np.
     share, k, tfidf = vectors.bert_weight(config.bert_share), config.neighbours, vectors.tfidf
     key = content_key(vectors.bert, tfidf.data, tfidf.indices, tfidf.indptr, share, k)
     path = config.cache_path / "neighbours" / f"{key}.npz"
-    arrays = cached_arrays(path, lambda: _search(vectors, share, k))
+    arrays = passing_arrays(path, lambda: _search(vectors, share, k))
     return arrays["index"], arrays["value"]
 
 
@@ -50,9 +51,7 @@ def similarity_graph(vectors: TextVectors, config: Config) -> tf.sparse.SparseTe
     if config.self_loops:
         graph += sparse.diags_array(vectors.has_text.astype(np.float32))
     graph.eliminate_zeros()
-    graph.sort_indices()
-    edges = graph.tocoo()
-    return tf.sparse.SparseTensor(np.stack(edges.coords, axis=1, dtype=np.int64), edges.data, shape)
+    return to_tensor(graph)
 
 
 def _search(vectors: TextVectors, bert_share: float, k: int) -> Arrays:

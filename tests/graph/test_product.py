@@ -4,7 +4,8 @@ import scipy.sparse
 import tensorflow as tf
 
 from belightrec_tf.graph.adjacency import Graph, normalise
-from belightrec_tf.graph.product import sparse_product, to_tensor
+from belightrec_tf.graph.product import sparse_product
+from belightrec_tf.sparse_tensors import to_tensor
 
 
 @pytest.mark.parametrize("kernel", ["sparse", "csr", "xla"])

@@ -3,8 +3,8 @@ import pytest
 import scipy.sparse
 
 from belightrec_tf.config import Config
-from belightrec_tf.graph.product import to_scipy
 from belightrec_tf.ranking import links
+from belightrec_tf.sparse_tensors import to_scipy
 from belightrec_tf.text.similarity import similarity_graph
 from belightrec_tf.text.vectors import text_vectors
 
