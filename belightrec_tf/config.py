@@ -6,14 +6,17 @@ import math
 import numbers
 import os
 import typing
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from belightrec_tf.errors import InputError
+from belightrec_tf.paths import user_path
 
 PAPER_MODELS = ("bprmf", "ngcf", "lightgcn", "bert", "belightrec", "belightrec_w")
 PAPER_DATASETS = ("amazonbook", "recipes", "hawaii")
+PAPER_METRICS = [f"{name}@{k}" for k in (5, 20) for name in ("recall", "precision", "ndcg")]
 MAX_K = 10_000
 """The longest list that can be asked for."""
 
@@ -243,6 +246,7 @@ class Config:
         "auto",
         "The sparse product; auto takes the fastest for the device.",
         choices=("auto", "sparse", "csr", "xla"),
+        shapes_result=False,
     )
 
     def __post_init__(self) -> None:
@@ -252,7 +256,7 @@ class Config:
     @property
     def cache_path(self) -> Path:
         chosen = self.cache_dir or os.environ.get("BELIGHTREC_CACHE") or "~/.cache/belightrec"
-        return Path(chosen).expanduser()
+        return user_path(chosen)
 
     @property
     def weight_of_b(self) -> float:
@@ -306,9 +310,10 @@ def _checked(field: dataclasses.Field, value: Any) -> Any:
     if value is None and type(None) in typing.get_args(field.type):
         return None
     if kind is tuple:
-        parts = value.split(",") if isinstance(value, str) else value or ()
-        return tuple(str(part).strip() for part in parts)
-    if kind is bool:
+        parts = value.split(",") if isinstance(value, str) else () if value is None else value
+        valid, expected = isinstance(parts, Iterable), "a list, or text with commas"
+        value = [str(part).strip() for part in parts] if valid else value
+    elif kind is bool:
         valid, expected = isinstance(value, bool), "True or False"
     elif kind is str:
         value = os.fspath(value) if isinstance(value, os.PathLike) else value

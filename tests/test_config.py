@@ -26,6 +26,7 @@ def test_a_given_setting_outranks_the_recipe():
         ({"seed": None}, "--seed"),
         ({"learning_rate": float("nan")}, "--learning_rate"),
         ({"keep_seen": "no"}, "True or False"),
+        ({"text_columns": 5}, "--text_columns must be a list"),
     ],
 )
 def test_a_wrong_setting_is_refused_with_what_was_expected(settings, message):
@@ -39,9 +40,15 @@ def test_settings_in_any_spelling_survive_json():
     assert Config(**json.loads(json.dumps(config.result_settings()))) == config
 
 
-def test_where_files_are_kept_does_not_shape_the_result():
+def test_where_and_how_it_is_computed_does_not_shape_the_result():
     assert Config(cache_dir="a", data_dir="b").result_settings() == Config().result_settings()
+    assert Config(kernel="xla").result_settings() == Config().result_settings()
     assert Config(seed=1).result_settings() != Config().result_settings()
+
+
+def test_a_tilde_is_expanded_only_if_it_names_a_home():
+    assert Config(cache_dir="~/x").cache_path == Path.home() / "x"
+    assert Config(cache_dir="~runs/x").cache_path == Path("~runs/x")
 
 
 def test_every_setting_is_documented():

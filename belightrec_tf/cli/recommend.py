@@ -4,12 +4,11 @@ belightrec recommend --run=runs/shop --output=lists.csv
 belightrec recommend --run=runs/shop --history=0439023483,0316015849 --reasons
 """
 
-from pathlib import Path
-
 import belightrec_tf as blr
 from belightrec_tf.cli.flags import Flags
 from belightrec_tf.config import check_k
 from belightrec_tf.errors import InputError
+from belightrec_tf.paths import user_path
 
 SELECTORS = ("users", "history", "similar_to", "query")
 
@@ -41,7 +40,7 @@ def run(flags: Flags) -> None:
         raise InputError(f"--reasons and --keep_seen need a history, and --{chosen[0]} has none.")
     from belightrec_tf.cli import output
 
-    path = flags["output"] and Path(flags["output"]).expanduser()
+    path = flags["output"] and user_path(flags["output"])
     if path:
         output.check_output(path)
     recommender = blr.load(folder, **flags.opening())

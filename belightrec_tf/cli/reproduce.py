@@ -12,6 +12,7 @@ from belightrec_tf.cli.screen import printable
 from belightrec_tf.config import PAPER_DATASETS, configure
 from belightrec_tf.errors import InputError
 from belightrec_tf.experiments.plan import Plan
+from belightrec_tf.paths import user_path
 
 TABLES = ("interactions", "items", "valid_interactions", "test_interactions")
 DATASETS = (*PAPER_DATASETS, "demo")
@@ -37,7 +38,7 @@ def run(flags: Flags) -> None:
     plan = Plan(
         config, flags["models"] or (), flags["baseline"], flags["seeds"], flags["ablations"]
     )
-    folder = Path(flags.required("output_dir")).expanduser()
+    folder = user_path(flags.required("output_dir"))
     tables = {name: flags[name] for name in TABLES if flags[name] is not None}
     if tables and (flags["datasets"] or "interactions" not in tables):
         raise InputError(

@@ -4,13 +4,12 @@ belightrec update --run=runs/shop --interactions=today.csv --items=new_products.
 belightrec update --run=runs/shop --remove_users=ann --output_dir=runs/shop-2
 """
 
-from pathlib import Path
-
 import belightrec_tf as blr
 from belightrec_tf.cli.flags import Flags
 from belightrec_tf.cli.screen import printable
 from belightrec_tf.config import READING_SETTINGS
 from belightrec_tf.errors import InputError
+from belightrec_tf.paths import user_path
 
 CHANGES = ("interactions", "items", "remove_users", "remove_items")
 
@@ -33,7 +32,7 @@ def run(flags: Flags) -> None:
         raise InputError(f"There is nothing to update. Give one of --{', --'.join(CHANGES)}.")
     from belightrec_tf.runs.folder import check_destination, check_folder, read_manifest
 
-    destination = Path(flags["output_dir"] or folder).expanduser()
+    destination = user_path(flags["output_dir"] or folder)
     recommender = blr.load(folder, **flags.opening())
     before = recommender.run
     # What came from this run may be this very update, which only its result can tell.

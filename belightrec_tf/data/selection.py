@@ -1,7 +1,5 @@
 """Which users and items to keep: the paper's Section 3.1, and k-core filtering."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 import scipy.sparse
@@ -11,48 +9,14 @@ from belightrec_tf.errors import InputError
 
 Kept = tuple[np.ndarray, np.ndarray]
 """Whether each user, and each item, is kept."""
-
-
-@dataclass(frozen=True)
-class Statistics:
-    """A row of the paper's Table 1. `text_length` is the mean characters of an item's text."""
-
-    users: int
-    items: int
-    interactions: int
-    text_length: float
-
-    @classmethod
-    def of(cls, users: int, interactions: int, *texts: pd.Series) -> "Statistics":
-        """From the two counts and the items' texts, whole or in parts that spaces would join."""
-        lengths = np.array([part.str.len() for part in texts])  # [parts, items]
-        spaces = np.maximum(np.count_nonzero(lengths, axis=0) - 1, 0)
-        return cls(users, len(spaces), interactions, float((lengths.sum(axis=0) + spaces).mean()))
-
-    @property
-    def density(self) -> float:
-        return self.interactions / (self.users * self.items)
-
-    def __str__(self) -> str:
-        return (
-            f"{self.users:,} users, {self.items:,} items, {self.interactions:,} interactions,"
-            f" density {self.density:.2e}, mean text {self.text_length:,.0f} characters"
-        )
-
-
-PAPER_STATISTICS = {
-    "amazonbook": Statistics(27_034, 32_157, 992_700, 8_599),
-    "recipes": Statistics(3_969, 5_637, 188_135, 344),
-    "hawaii": Statistics(35_604, 9_111, 1_135_062, 102),
-}
 PAPER_MIN_USER_ROWS = 10
 
 
 def select(rows: pd.DataFrame, config: Config) -> tuple[pd.DataFrame, list[str]]:
     """The rows that Section 3.1's selection and then the k-core leave, and notes on the rest.
 
-    `rows` has one row for each `user_id` and `item_id`. Where it has `liked`, only liked rows
-    are counted, and the others stay when their user and their item do.
+    `rows` has one row for each `user_id` and `item_id`. Only `liked` rows are counted, and the
+    others stay when their user and their item do.
     """
     notes = []
     for name, choose in (("select_items_with", _by_item_count), ("k_core", _k_core)):
@@ -60,7 +24,7 @@ def select(rows: pd.DataFrame, config: Config) -> tuple[pd.DataFrame, list[str]]
             continue
         flag = f"--{name}={getattr(config, name)}"
         users, items = (pd.factorize(rows[id_], sort=True)[0] for id_ in ("user_id", "item_id"))
-        liked = rows["liked"].to_numpy(bool) if "liked" in rows else np.ones(len(rows), bool)
+        liked = rows["liked"].to_numpy(bool)
         matrix = taken_matrix(users, items, liked)
         kept_users, kept_items = choose(matrix, config)
         kept = kept_users[users] & kept_items[items]

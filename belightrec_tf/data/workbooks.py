@@ -3,7 +3,6 @@
 import io
 import itertools
 import warnings
-import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -28,7 +27,7 @@ def read_workbook(data: bytes, name: str, names: frozenset[str]) -> pd.DataFrame
             return _grid(*_best_sheet(sheets, name, names))
     except InputError:
         raise
-    except (*DAMAGED, SyntaxError, TypeError, zlib.error) as error:
+    except (*DAMAGED, SyntaxError, TypeError) as error:
         raise InputError(
             f"{name} cannot be read as a workbook ({error}). Save it again as xlsx or CSV."
         ) from None

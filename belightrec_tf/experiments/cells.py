@@ -11,7 +11,7 @@ import numpy as np
 
 from belightrec_tf.config import Config
 from belightrec_tf.data.dataset import Dataset, Part
-from belightrec_tf.experiments.plan import PLAIN_MODELS
+from belightrec_tf.experiments.plan import uses_text
 from belightrec_tf.runs.keys import run_key
 from belightrec_tf.runtime import start_tensorflow
 from belightrec_tf.storage import Arrays, cached_arrays, content_key
@@ -34,7 +34,7 @@ class Cell:
 
 def run_cell(dataset: Dataset, config: Config, folder: Path, label: str) -> Cell:
     """Reads the cell from `folder`, or trains it, going on from its checkpoint if there is one."""
-    if config.model in PLAIN_MODELS:
+    if not uses_text(config.model):
         config = dataclasses.replace(config, encoder="none", preprocessor=None)
     # An encoder's folder counts by its content, which may change under the same name.
     sources = () if config.encoder == "none" else sources_of(config)

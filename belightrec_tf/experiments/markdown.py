@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from belightrec_tf.config import PAPER_DATASETS, configure
+from belightrec_tf.config import PAPER_DATASETS, PAPER_METRICS, configure
 from belightrec_tf.experiments import comparison
 from belightrec_tf.experiments.comparison import RECALL, Outcome
 from belightrec_tf.experiments.plan import Plan
-from belightrec_tf.experiments.published import METRICS, published_gains
+from belightrec_tf.experiments.published import published_gains
 
 SIGNIFICANT = 0.05
 
@@ -60,11 +60,11 @@ def _statistics(outcomes: Sequence[Outcome]) -> str:
 def _figures(table: pd.DataFrame) -> str:
     rows = []
     for model in table.index.unique("model"):
-        own = table.loc[model].loc[METRICS]
+        own = table.loc[model].loc[PAPER_METRICS]
         rows.append([model, *(_spread(row) for _, row in own.iterrows())])
         if own["paper"].notna().all():
             rows.append([f"{model} (paper)", *(f"{value:.5f}" for value in own["paper"])])
-    return _table(["Model", *METRICS], rows)
+    return _table(["Model", *PAPER_METRICS], rows)
 
 
 def _gains(outcome: Outcome, table: pd.DataFrame, baseline: str) -> str:

@@ -6,11 +6,8 @@ from dataclasses import dataclass
 
 from belightrec_tf.config import PAPER_MODELS, Config
 from belightrec_tf.errors import InputError
+from belightrec_tf.runtime import start_tensorflow
 
-PLAIN_MODELS = ("bprmf", "ngcf", "lightgcn")
-"""They read no text."""
-TEXT_MODELS = ("bert", "belightrec", "belightrec_w")
-"""Without text, each would be some other model under its name."""
 MOST_SEEDS = 100
 
 
@@ -37,7 +34,7 @@ class Plan:
 
     @property
     def reads_text(self) -> bool:
-        return any(model not in PLAIN_MODELS for model in self.models_for(has_text=True))
+        return any(map(uses_text, self.models_for(has_text=True)))
 
     def seeded(self) -> list[Config]:
         """The settings for each seed. They share `split_seed`, and so their test users."""
@@ -46,12 +43,20 @@ class Plan:
 
     def models_for(self, has_text: bool) -> list[str]:
         """The models to train, with those that the comparisons need."""
-        models = list(self.models or (PAPER_MODELS if has_text else PLAIN_MODELS))
+        models = list(self.models or (m for m in PAPER_MODELS if has_text or not uses_text(m)))
         needed = [self.baseline, *["belightrec"] * self.ablations]
         models = list(dict.fromkeys(models + needed))
-        if not has_text and (lacking := [model for model in models if model in TEXT_MODELS]):
+        # Without text, one of the paper's models would be some other model under its name.
+        if not has_text and (lacking := [m for m in models if m in PAPER_MODELS and uses_text(m)]):
             raise InputError(
                 f"{'--ablations' if self.ablations else lacking[0]} needs item text, and there is"
                 " none. Give --items, or leave it out."
             )
         return models
+
+
+def uses_text(model: str) -> bool:
+    start_tensorflow()
+    from belightrec_tf.models import MODELS
+
+    return MODELS[model].uses_text

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-METRICS = [f"{name}@{k}" for k in (5, 20) for name in ("recall", "precision", "ndcg")]
+from belightrec_tf.config import PAPER_METRICS
 
 _TABLE_2 = {
     "amazonbook": {
@@ -34,8 +34,8 @@ _TABLE_2 = {
 
 
 def published(dataset: str) -> pd.DataFrame:
-    """`[models, METRICS]`; no rows for a dataset that the paper lacks."""
-    return pd.DataFrame(_TABLE_2.get(dataset, {}), index=METRICS, dtype=float).T
+    """`[models, PAPER_METRICS]`; no rows for a dataset that the paper lacks."""
+    return pd.DataFrame(_TABLE_2.get(dataset, {}), index=PAPER_METRICS, dtype=float).T
 
 
 def published_gains(dataset: str, baseline: str) -> pd.DataFrame:

@@ -10,11 +10,11 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from belightrec_tf.config import configure
+from belightrec_tf.config import PAPER_METRICS, configure
 from belightrec_tf.data.dataset import Dataset
 from belightrec_tf.ranking.ranker import Ranker
 from belightrec_tf.reports import charts
-from belightrec_tf.reports.summary import COLUMNS, measured_part, verdict
+from belightrec_tf.reports.summary import measured_part, verdict
 from belightrec_tf.runs.answers import lists_table, user_histories
 from belightrec_tf.runs.run import Run
 
@@ -43,7 +43,7 @@ def write_report(run: Run, path: Path) -> None:
         part=part,
         details=part and run.metrics["details"][part],
         compared=part and _compared(run, part),
-        metric_names=COLUMNS,
+        metric_names=PAPER_METRICS,
         shape=run.dataset.shape,
         rows=len(run.dataset.rows),
         with_text=int((run.dataset.items["text"] != "").sum()),

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from belightrec_tf.config import PAPER_METRICS
 from belightrec_tf.runs.run import Run
 
-COLUMNS = [f"{name}@{k}" for k in (5, 20) for name in ("recall", "precision", "ndcg")]
 FEW_USERS = 100
 
 
@@ -51,7 +51,7 @@ def summary_text(run: Run) -> str:
     shown = [name for name in ("belightrec", "popularity") if name in details["baselines"]]
     means = {run.config.model: run.metrics[part]}
     means |= {name: details["baselines"][name]["means"] for name in shown}
-    table = pd.DataFrame(means).T[[*COLUMNS, "coverage@20"]].rename_axis(columns=part)
+    table = pd.DataFrame(means).T[[*PAPER_METRICS, "coverage@20"]].rename_axis(columns=part)
     lines = [verdict(run), "", table.to_string(float_format="{:.4f}".format)]
     if rows := details["new_item_rows"]:
         lines.append(

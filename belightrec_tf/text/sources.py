@@ -14,6 +14,7 @@ from types import ModuleType
 
 from belightrec_tf.config import Config
 from belightrec_tf.errors import InputError
+from belightrec_tf.paths import user_path
 from belightrec_tf.storage import content_key, staged
 
 logger = logging.getLogger(__name__)
@@ -56,7 +57,7 @@ def source_of(name: str) -> Source:
     """Reads a short name, a Hub handle, a folder or a Hugging Face name, in that order."""
     address = SHORT_NAMES.get(name, name)
     is_handle = address.startswith(("https://", "http://"))
-    folder = Path(os.path.expanduser(address))  # noqa: PTH111 (pathlib raises on "~nobody")
+    folder = user_path(address)
     if name and name not in SHORT_NAMES and not is_handle and os.path.isdir(folder):  # noqa: PTH112
         return _folder_source(folder.resolve())
     if not is_handle and not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", address):

@@ -4,13 +4,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from belightrec_tf.config import Config
-from belightrec_tf.data.selection import PAPER_STATISTICS, Statistics, select
+from belightrec_tf.data.selection import select
+from belightrec_tf.data.statistics import PAPER_STATISTICS, Statistics
 from belightrec_tf.errors import InputError
 
 
 def table(**taken):
     pairs = [(user, item) for user, items in taken.items() for item in items]
-    return pd.DataFrame(pairs, columns=["user_id", "item_id"])
+    return pd.DataFrame(pairs, columns=["user_id", "item_id"]).assign(liked=True)
 
 
 def histories(rows):
@@ -33,9 +34,9 @@ def test_the_k_core_follows_a_chain_of_removals():
 @settings(deadline=None, max_examples=60)
 @given(st.sets(st.tuples(*[st.sampled_from("abcdefg")] * 2), min_size=1), st.integers(1, 4))
 def test_the_k_core_equals_repeated_filtering(pairs, k):
-    expected = rows = pd.DataFrame(sorted(pairs), columns=["user_id", "item_id"])
+    expected = rows = pd.DataFrame(sorted(pairs), columns=["user_id", "item_id"]).assign(liked=True)
     for _ in range(7):
-        for column in rows:
+        for column in "user_id", "item_id":
             expected = expected[expected[column].map(expected[column].value_counts()) >= k]
     if expected.empty:
         with pytest.raises(InputError, match=f"--k_core={k} leaves none"):

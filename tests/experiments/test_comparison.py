@@ -2,18 +2,17 @@ import numpy as np
 import pytest
 import scipy.stats
 
-from belightrec_tf.config import configure
+from belightrec_tf.config import PAPER_METRICS, configure
 from belightrec_tf.data.loading import load_dataset
 from belightrec_tf.experiments.cells import Cell
 from belightrec_tf.experiments.comparison import Outcome, compare, figure_3
 from belightrec_tf.experiments.figure import draw_gains
 from belightrec_tf.experiments.markdown import results_page
 from belightrec_tf.experiments.plan import Plan
-from belightrec_tf.experiments.published import METRICS
 
 
 def cells(*seeds):
-    return [Cell(dict.fromkeys(METRICS, np.array(users)), 1.0, 0.0) for users in seeds]
+    return [Cell(dict.fromkeys(PAPER_METRICS, np.array(users)), 1.0, 0.0) for users in seeds]
 
 
 LOW = cells([0.1, 0.2, 0.3], [0.1, 0.2, 0.3])

@@ -1,17 +1,17 @@
 """The named datasets: the demo, and the paper's three from their publishers' files."""
 
 import io
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from belightrec_tf.config import Config
 from belightrec_tf.data.demo import demo_tables
-from belightrec_tf.data.selection import PAPER_STATISTICS, Statistics
 from belightrec_tf.data.sources.download import fetch
 from belightrec_tf.data.sources.prepare import item_texts, selected_rows
 from belightrec_tf.data.sources.publishers import SOURCES
+from belightrec_tf.data.statistics import PAPER_STATISTICS, Statistics
+from belightrec_tf.paths import user_path
 from belightrec_tf.storage import Arrays, cached_arrays, content_key
 
 PREPARED_VERSION = 1
@@ -40,7 +40,7 @@ def named_tables(config: Config) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]
 
 def _prepared(name: str, config: Config) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     source, target = SOURCES[name], PAPER_STATISTICS[name]
-    folder = Path(config.data_dir or config.cache_path / "downloads" / name).expanduser()
+    folder = user_path(config.data_dir or config.cache_path / "downloads" / name)
     ratings = next((one for one in source.ratings if one.file.find(folder)), source.ratings[0])
     paths = fetch([ratings.file, source.catalogue], folder, config.base_url or source.base_url)
 

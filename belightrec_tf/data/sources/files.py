@@ -5,7 +5,6 @@ import io
 import json
 import re
 import zipfile
-import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -14,13 +13,13 @@ from typing import IO, Any
 
 import pandas as pd
 
+from belightrec_tf.data.ids import TEXT
 from belightrec_tf.errors import InputError
 from belightrec_tf.progress import progress_bar
 from belightrec_tf.storage import DAMAGED
 
 BLOCK_BYTES = 1 << 20
 CHUNK_ROWS = 100_000
-ID_TYPE = "string[pyarrow]"
 
 Record = dict[str, Any]
 
@@ -87,7 +86,7 @@ def _chunks(path: Path, name: str, columns: list[str] | None) -> Iterator[pd.Dat
     with _opened(path, name) as (stream, show_progress):
         if name.endswith(".csv"):
             chunks = pd.read_csv(
-                stream, usecols=columns, dtype=ID_TYPE, na_filter=False, chunksize=CHUNK_ROWS
+                stream, usecols=columns, dtype=TEXT, na_filter=False, chunksize=CHUNK_ROWS
             )
         else:
             chunks = _json_chunks(stream, columns)
@@ -97,10 +96,10 @@ def _chunks(path: Path, name: str, columns: list[str] | None) -> Iterator[pd.Dat
 
 
 def _json_chunks(stream: IO[bytes], columns: list[str] | None) -> Iterator[pd.DataFrame]:
-    yield pd.DataFrame(columns=columns, dtype=ID_TYPE)  # An empty file still has its columns.
+    yield pd.DataFrame(columns=columns, dtype=TEXT)  # An empty file still has its columns.
     while lines := stream.readlines(16 * BLOCK_BYTES):
         records = [json.loads(line) for line in lines if line.strip()]
-        yield pd.DataFrame(records, columns=columns, dtype=ID_TYPE)
+        yield pd.DataFrame(records, columns=columns, dtype=TEXT)
 
 
 @contextmanager
@@ -117,7 +116,7 @@ def _opened(path: Path, name: str) -> Iterator[tuple[IO[bytes], Callable[[], obj
             bar = progress_bar(f"Reading {name}", path.stat().st_size, "B", unit_scale=True)
             stack.enter_context(bar)
             yield stream, lambda: bar.update(file.tell() - bar.n)
-    except (*DAMAGED, zlib.error) as error:
+    except DAMAGED as error:
         raise InputError(
             f"{path} cannot be read as the publisher's {name}: {error}. Replace it with a whole"
             " copy, or move it away to have it downloaded."

@@ -6,14 +6,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from belightrec_tf.data.selection import (
-    PAPER_MIN_USER_ROWS,
-    Statistics,
-    select_core,
-    taken_matrix,
-)
+from belightrec_tf.data.selection import PAPER_MIN_USER_ROWS, select_core, taken_matrix
 from belightrec_tf.data.sources.files import read_columns, read_records
 from belightrec_tf.data.sources.publishers import Ratings, Source
+from belightrec_tf.data.statistics import Statistics
 from belightrec_tf.errors import InputError
 
 

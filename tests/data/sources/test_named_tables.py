@@ -5,7 +5,7 @@ import pytest
 
 from belightrec_tf.config import PAPER_DATASETS, Config
 from belightrec_tf.data import sources
-from belightrec_tf.data.selection import PAPER_STATISTICS, Statistics
+from belightrec_tf.data.statistics import PAPER_STATISTICS, Statistics
 from belightrec_tf.errors import InputError
 from tests.data import publishers
 
