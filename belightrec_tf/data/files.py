@@ -4,7 +4,6 @@ import codecs
 import gzip
 import logging
 import zipfile
-import zlib
 from pathlib import Path
 from typing import IO
 
@@ -48,25 +47,32 @@ def read_bytes(path: Path, flag: str) -> bytes:
             return archive.read(_only_member(archive, path))
     except InputError:
         raise
-    except (*DAMAGED, zlib.error) as error:
+    except DAMAGED as error:
         raise InputError(f"{path} cannot be read ({error}). Copy or export it again.") from None
 
 
 def as_utf8(data: bytes, name: str, encoding: str) -> bytes:
     """Text in UTF-8, UTF-16 or else `encoding`, as UTF-8 with "\\n" at the ends of lines."""
     try:
-        codecs.lookup(encoding)
-    except LookupError:
+        "".encode(encoding)  # Unlike a look-up, this refuses codecs such as hex.
+    except (LookupError, ValueError):
         raise InputError(f"--encoding={encoding} is unknown. Try cp1250 or cp932.") from None
     if not data:
         return data
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", encoding])
-    text = decoded.unicode_markup or ""
-    if decoded.contains_replacement_characters or text[:1000].count("\0") * 3 > len(text[:1000]):
+    codec = codecs.lookup(encoding).name
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", codec])
+    text, used = decoded.unicode_markup or "", decoded.original_encoding
+    if (
+        # Any other is a guess, made by whichever detector happens to be installed.
+        used not in ("utf-8", codec, decoded.detector.sniffed_encoding)
+        or decoded.contains_replacement_characters
+        or text[:1000].count("\0") * 3 > len(text[:1000])
+    ):
         raise InputError(
-            f"{name} is not readable text. Save it as CSV in UTF-8, xlsx, JSON Lines or Parquet."
+            f"{name} is not readable text in UTF-8 or {encoding}. Name its code page with"
+            " --encoding, or save it as CSV in UTF-8, xlsx, JSON Lines or Parquet."
         )
-    if not (used := decoded.original_encoding or "utf-8").startswith("utf"):
+    if not str(used).startswith("utf"):
         logger.warning("Read %s as %s. If letters look wrong, set --encoding.", name, used)
     return text.replace("\r\n", "\n").replace("\r", "\n").encode()
 

@@ -94,6 +94,21 @@ def test_another_code_page_is_a_setting(read):
     assert read(content, encoding="cp1251") == [("Анна", "1", True)]
 
 
+def test_another_code_page_is_never_guessed(read):
+    content = "user,item\n" + "".join(f"{n},東京の本、「猫」\n" for n in range(60))
+    with pytest.raises(InputError, match="not readable text in UTF-8 or cp1252.*--encoding"):
+        read(content.encode("cp932"))
+    assert read(content.encode("cp932"), encoding="Shift-JIS")[0][1] == "東京の本、「猫」"
+    with pytest.raises(InputError, match="not readable text in UTF-8 or ascii"):
+        read(FORMS["Windows"], encoding="ascii")
+
+
+@pytest.mark.parametrize("encoding", ["hex", "cp9999"])
+def test_what_is_no_text_encoding_is_refused(read, encoding):
+    with pytest.raises(InputError, match=f"--encoding={encoding} is unknown"):
+        read(CLEAN, encoding=encoding)
+
+
 def test_json_numbers_keep_every_digit(read):
     content = '{"user": 123456789012345678901, "item": 7.0}\n{"user": "a\\ud83d", "item": 8}'
     assert read(content) == [("123456789012345678901", "7", True), ("a?", "8", True)]
