@@ -25,9 +25,10 @@ FILES = frozenset(
 def read_manifest(folder: Path) -> dict[str, Any]:
     """A run's `run.json`, if this release can read the run."""
     _finish_swap(folder)
-    if not (folder / MANIFEST).is_file():
+    if not _is_run(folder):
         raise InputError(
-            f"{folder} is not a run: it has no {MANIFEST}. Give training's --output_dir."
+            f"{folder} is not a run: it has no {MANIFEST} of BeLightRec's. Give training's"
+            " --output_dir."
         )
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
@@ -67,7 +68,7 @@ def check_folder(folder: Path) -> bool:
         raise InputError(
             f"Cannot write a run to {folder}: {error.strerror}. Choose another --output_dir."
         ) from error
-    if names and MANIFEST not in names:
+    if names and not _is_run(folder):
         raise InputError(f"{folder} holds files that are not a run. Choose a new or empty folder.")
     return bool(names)
 
@@ -109,6 +110,17 @@ def replacing(folder: Path) -> Iterator[Path]:
 def checkpoint_folder(folder: Path) -> Path:
     """It lies beside the run, so that the run's own folder is whole or absent."""
     return _beside(folder.resolve(), "checkpoints")
+
+
+def _is_run(folder: Path) -> bool:
+    """Other tools write a `run.json` too. One that is no JSON is taken for a damaged run's."""
+    if not (folder / MANIFEST).is_file():
+        return False
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except ValueError:
+        return True
+    return isinstance(manifest, dict) and manifest.keys() >= {"format", "lineage"}
 
 
 def _beside(folder: Path, purpose: str) -> Path:

@@ -38,6 +38,20 @@ def test_what_is_no_run_is_never_replaced(tmp_path):
             check_destination(path, [], overwrite=True)
 
 
+@pytest.mark.parametrize("content", ['{"loss": 0.1}', '{"format": 2}', "[]"])
+def test_another_tools_run_json_makes_no_run(tmp_path, content):
+    (tmp_path / "run.json").write_text(content)
+    with pytest.raises(InputError, match="not a run"):
+        read_manifest(tmp_path)
+    with pytest.raises(InputError, match="not a run"):
+        check_destination(tmp_path, [], overwrite=True)
+
+
+def test_a_damaged_run_can_be_overwritten(folder):
+    (folder / "run.json").write_text('{"format": 1, "lin')
+    assert check_destination(folder, [], overwrite=True) is None
+
+
 def test_a_folder_that_cannot_be_swapped_is_refused_before_any_work(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Path, "is_mount", lambda path: path.name == "volume")
