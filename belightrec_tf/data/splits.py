@@ -9,13 +9,15 @@ from belightrec_tf.data.dataset import Part
 def split_rows(
     rows: pd.DataFrame, by_time: bool, test_share: float, valid_share: float, seed: int
 ) -> np.ndarray:
-    """The `Part` of each row. Only liked rows are held out, and by time only dated ones.
+    """The `Part` of each row. The shares are of the liked rows, and by time of the dated ones.
 
-    `valid_share` is a share of the rows that are left once the test rows are out.
+    `valid_share` is a share of the rows that are left once the test rows are out. Rows that are
+    only seen are held out by time alone, at the cuts that the liked rows set.
     """
     parts = rows["part"].to_numpy().copy()
     users, times = rows["user"].to_numpy(), rows["time"].to_numpy()
-    eligible = rows["liked"].to_numpy() & ~(by_time & np.isnan(times))
+    liked = rows["liked"].to_numpy()
+    eligible = liked & ~(by_time & np.isnan(times))
     for part, share in ((Part.TEST, test_share), (Part.VALID, valid_share)):
         pool = np.flatnonzero(eligible & (parts == Part.TRAIN))
         if share == 0 or len(pool) == 0:
@@ -23,6 +25,8 @@ def split_rows(
         random = np.random.default_rng([seed, part])
         if by_time:
             held = _latest(times[pool], share, random)
+            cut = times[pool[held]].min(initial=np.inf)
+            parts[~liked & (parts == Part.TRAIN) & (times >= cut)] = part
         else:
             held = _share_of_each_user(users[pool], share, random)
         parts[pool[held]] = part
