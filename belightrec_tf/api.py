@@ -15,6 +15,7 @@ from belightrec_tf.data.dataset import Dataset
 from belightrec_tf.data.loading import load_dataset
 from belightrec_tf.data.tables import Table
 from belightrec_tf.errors import InputError
+from belightrec_tf.paths import user_path
 from belightrec_tf.reports.events import EVENTS, check_tensorboard, write_events
 from belightrec_tf.runs.folder import check_destination, checkpoint_folder, read_manifest
 from belightrec_tf.runs.keys import run_key
@@ -82,7 +83,7 @@ def _trained(
         return _fitted(dataset, config, model_class, None, reading)
 
     key = run_key(dataset, config)
-    folder = Path(os.fspath(output_dir).replace(KEY_FIELD, key[:10])).expanduser()
+    folder = user_path(os.fspath(output_dir).replace(KEY_FIELD, key[:10]))
     # The code of a custom model is no part of the key, so nothing of an earlier call is reused.
     reusable = model_class is None
     if check_destination(folder, [key] * reusable, overwrite):
@@ -114,18 +115,22 @@ def load(
     """Opens a saved run. It needs neither the input files nor an encoder.
 
     `search` and `update` load the run's encoder; `encoder` says where it is now, or vouches for it.
+    One under a new name is loaded at once, and must give the run's text vectors.
     `model` is the class of a custom model, which only `update` needs.
     """
     if preprocessor is not None and encoder is None:
         raise InputError("--preprocessor belongs to an encoder. Give --encoder as well.")
-    path = Path(folder).expanduser()
-    read_manifest(path)
+    path = user_path(folder)
+    manifest = read_manifest(path)
     start_tensorflow()
     from belightrec_tf.recommender import Recommender
     from belightrec_tf.runs.store import read_run
+    from belightrec_tf.text.vectors import check_same_encoder
 
     named = {} if encoder is None else _lasting(encoder, preprocessor)
     run = read_run(path, cache_dir=cache_dir, **named)
+    if run.text is not None and any(manifest["settings"].get(key) != named[key] for key in named):
+        check_same_encoder(run.text, run.dataset.items["text"], run.config)
     recommender = Recommender(run, model, named_by=None if named else path)
     recommender.folder = path
     return recommender

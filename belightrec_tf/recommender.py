@@ -19,6 +19,7 @@ from belightrec_tf.data.ids import as_ids
 from belightrec_tf.data.tables import Table
 from belightrec_tf.errors import InputError
 from belightrec_tf.models import MODELS, GraphModel
+from belightrec_tf.paths import user_path
 from belightrec_tf.ranking.ranker import Ranked, Ranker
 from belightrec_tf.ranking.scorer import HIDDEN
 from belightrec_tf.reports.events import EVENTS, write_events
@@ -31,7 +32,12 @@ from belightrec_tf.runs.store import write_run
 from belightrec_tf.runs.updating import update_run
 from belightrec_tf.serving.export import export_run
 from belightrec_tf.text.sources import check_stored_names
-from belightrec_tf.text.vectors import TextVectors, query_similarity, text_vectors
+from belightrec_tf.text.vectors import (
+    TextVectors,
+    check_same_encoder,
+    query_similarity,
+    text_vectors,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -161,9 +167,8 @@ class Recommender:
 
         `columns` are settings on how to read the tables. If it fails, nothing has changed.
         """
-        reading = self.config.for_reading(**columns)
         changes = interactions, items, remove_users, remove_items
-        dataset = apply_changes(self.run.dataset, reading, *changes)
+        dataset = apply_changes(self.run.dataset, self.config, *changes, columns)
         for note in dataset.notes:
             logger.info("%s", note)
         encoded = () if self.run.text is None else self.run.dataset.items["text"]
@@ -179,7 +184,7 @@ class Recommender:
 
         Without `overwrite`, the only run that it replaces is an earlier state of this one.
         """
-        path = Path(folder).expanduser()
+        path = user_path(folder)
         earlier = check_destination(path, self.run.lineage, overwrite)
         with replacing(path) as draft:
             write_run(self.run, draft)
@@ -197,7 +202,7 @@ class Recommender:
 
         Its lists hold `k` items. A request may ask for up to `max_k`: 100, or `k` if that is more.
         """
-        return export_run(self.run, Path(export_dir).expanduser(), k, max_k)
+        return export_run(self.run, user_path(export_dir), k, max_k)
 
     @functools.cached_property
     def _text(self) -> TextVectors:
@@ -205,7 +210,12 @@ class Recommender:
             raise InputError(
                 "This run has no item text to search. Train or update it with --items."
             )
-        return self.run.text or text_vectors(self.run.dataset.items["text"].tolist(), self.config)
+        texts = self.run.dataset.items["text"].tolist()
+        if self.run.text is None:
+            return text_vectors(texts, self.config)
+        if self.run.text.bert_weight(self.config.bert_share):
+            check_same_encoder(self.run.text, texts, self.config)
+        return self.run.text
 
     def _check_encoder(self) -> None:
         if self._named_by is not None:

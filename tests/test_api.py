@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import shutil
 
@@ -6,6 +7,7 @@ import pytest
 
 import belightrec_tf as blr
 from belightrec_tf.runs import protocol
+from belightrec_tf.text.encoder import Encoder
 
 
 def test_metrics_json_holds_the_figures_the_margins_and_the_times(shop_run):
@@ -66,3 +68,29 @@ def test_a_run_opens_without_its_encoder_and_runs_one_that_came_with_it_only_if_
     (folder / "run.json").write_text(json.dumps(manifest | {"has_text": False}))
     with pytest.raises(blr.InputError, match="is a program"):
         blr.load(folder).update(remove_users="user-000")
+
+
+def test_an_encoder_that_did_not_make_the_vectors_is_refused(
+    shop, quick, testdata, tmp_path, monkeypatch
+):
+    folder, encoder = tmp_path / "run", testdata / "tiny_bert"
+    settings = quick | {"encoder": encoder, "model": "bert", "test_share": 0, "valid_share": 0}
+    trained = blr.train(*shop, output_dir=folder, **settings)
+    moved = shutil.copytree(encoder, tmp_path / "moved")
+    assert blr.load(folder, encoder=moved).config.encoder == str(moved.resolve())
+
+    asked, encode = [], Encoder.encode
+    monkeypatch.setattr(
+        Encoder, "encode", lambda self, texts: asked.extend(texts) or encode(self, texts)
+    )
+    for query in "bake", "oven":
+        trained.search(query)
+    assert asked == [shop[1]["title"][0], "bake", "oven"]
+
+    text = dataclasses.replace(trained.run.text, bert=trained.run.text.bert[:, ::-1])
+    blr.Recommender(dataclasses.replace(trained.run, text=text)).save(folder)
+    with pytest.raises(blr.InputError, match="trained with"):
+        blr.load(folder).search("bake")
+    for wrong in moved, "none":
+        with pytest.raises(blr.InputError, match="trained with"):
+            blr.load(folder, encoder=wrong)

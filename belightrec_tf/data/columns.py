@@ -24,15 +24,12 @@ class Sheet:
     Attributes:
         name: What messages call the table.
         headerless: Whether the file had no header, so that its columns are named "1", "2", ...
-        lenient: Whether a column that a setting names may be absent. Later tables may not have
-            the names that the first one had.
         notes: Sentences for the summary, added to as the table is read.
     """
 
     name: str
     frame: pd.DataFrame
     headerless: bool = False
-    lenient: bool = False
     notes: list[str] = field(default_factory=list)
 
     def warn(self, sentence: str) -> None:
@@ -64,16 +61,21 @@ def listed(values: Iterable[object], most: int = 40) -> str:
     return ", ".join(shown + ["..."] * (len(values) > most))
 
 
-def column_named(sheet: Sheet, name: str, setting: str) -> str | None:
-    """The column that a setting names, as typed or else in any case and spacing."""
+def find_column(sheet: Sheet, name: str) -> str | None:
+    """The column of that name, as typed or else in any case and spacing."""
     columns = list(sheet.frame.columns)
     matches = [name] if name in columns else [c for c in columns if name_key(c) == name_key(name)]
-    if len(matches) != 1 and not sheet.lenient:
+    return matches[0] if len(matches) == 1 else None
+
+
+def column_named(sheet: Sheet, name: str, setting: str) -> str:
+    """The column that a setting names, which must be there."""
+    if (column := find_column(sheet, name)) is None:
         raise InputError(
             f"--{setting} names {name!r}, but {sheet.name} has no such column. Its columns are"
-            f" {listed(columns)}."
+            f" {listed(sheet.frame.columns)}."
         )
-    return matches[0] if len(matches) == 1 else None
+    return column
 
 
 def candidates(sheet: Sheet, role: Role, config: Config) -> list[str]:
@@ -81,8 +83,7 @@ def candidates(sheet: Sheet, role: Role, config: Config) -> list[str]:
     if chosen := getattr(config, role.setting):
         if chosen.lower() == "none" and chosen not in sheet.frame:
             return []
-        if column := column_named(sheet, chosen, role.setting):
-            return [column]
+        return [column_named(sheet, chosen, role.setting)]
     tiers = ([c for c in sheet.frame if name_key(c) in tier] for tier in role.tiers)
     return next(filter(None, tiers), [])
 

@@ -1,7 +1,7 @@
 """Interactions and items with their ids numbered: what the rest of the package works on."""
 
 import enum
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,7 @@ class Dataset:
             add no user or item, and are never trained on.
         split: "random", "time" or "given": how the validation rows were chosen.
         notes: Sentences on what was read and dropped. They name no user.
+        resolved: The columns and the order of dates that the tables turned out to have, by setting.
     """
 
     users: pd.Index
@@ -37,6 +38,7 @@ class Dataset:
     given_test: pd.DataFrame | None = None
     split: str = "random"
     notes: tuple[str, ...] = ()
+    resolved: dict[str, str] = field(default_factory=dict)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -49,6 +51,16 @@ class Dataset:
     def rows_through(self, part: Part) -> pd.DataFrame:
         """The rows of `part` and of the parts before it."""
         return self.rows[self.rows["part"] <= part]
+
+    def holds(self, pairs: pd.DataFrame) -> np.ndarray:
+        """Which of the `user_id` and `item_id` pairs are among the rows."""
+        asked = (
+            self.users.get_indexer(pairs["user_id"]),
+            self.items.index.get_indexer(pairs["item_id"]),
+        )
+        own = self.rows["user"].to_numpy(np.int64), self.rows["item"].to_numpy()
+        # An unknown id is -1, which makes a pair's number negative.
+        return np.isin(asked[0] << 32 | asked[1], own[0] << 32 | own[1])
 
     def matrix(
         self, rows: pd.DataFrame, values: np.ndarray | None = None

@@ -18,22 +18,25 @@ from belightrec_tf.data.columns import (
 from belightrec_tf.data.feedback import event_column, liked_rows, wanted_events
 from belightrec_tf.data.headerless import guess_columns
 from belightrec_tf.data.ids import as_text
-from belightrec_tf.data.names import INTERACTION_ROLES, ITEM, RATING, TIME, USER, name_key
+from belightrec_tf.data.names import EVENT, INTERACTION_ROLES, ITEM, RATING, TIME, USER, name_key
+from belightrec_tf.data.precedent import Findings, Precedent
 from belightrec_tf.data.tables import Table, read_table
-from belightrec_tf.data.times import are_counts, as_seconds, strays
+from belightrec_tf.data.times import Times, are_counts, as_seconds, strays
 from belightrec_tf.errors import InputError
 
 Flag = Literal["interactions", "valid_interactions", "test_interactions"]
 
 
 def read_interactions(
-    table: Table, config: Config, flag: Flag = "interactions", first: bool = True
-) -> tuple[pd.DataFrame, list[str]]:
-    """`user_id`, `item_id`, `time` and `liked`, and notes on what was read.
+    table: Table, config: Config, flag: Flag = "interactions", precedent: Precedent | None = None
+) -> tuple[pd.DataFrame, Findings]:
+    """`user_id`, `item_id`, `time` and `liked`, and what was found in reading them.
 
-    Only the `first` table of a run must have the columns that the settings call for.
+    Only a run's first table, which has no `precedent`, must have all that the settings call for.
     """
-    sheet = read_table(table, flag, INTERACTION_ROLES, config, lenient=not first)
+    sheet, first = read_table(table, flag, INTERACTION_ROLES, config), precedent is None
+    if precedent:
+        config = precedent.settings_for(sheet, INTERACTION_ROLES, config)
     if sheet.headerless:
         config = _with_guesses(sheet, config)
     user, item = (
@@ -60,16 +63,18 @@ def read_interactions(
             + ". Check the export, or set --user_column and --item_column."
         )
     part = sheet if kept.all() else dataclasses.replace(sheet, frame=sheet.frame[kept])
-    rows = rows[kept].assign(
-        time=_times(part, time, config), liked=liked_rows(part, rating, config)
-    )
+    earlier_order = precedent.resolved.get("date_order") if precedent else None
+    times, order = _times(part, time, config, earlier_order)
+    rows = rows[kept].assign(time=times, liked=liked_rows(part, rating, config))
     merged = merge_repeats(rows)
     if repeats := len(rows) - len(merged):
         sheet.notes.append(f"Repeats of a user and an item were merged: {repeats:,} rows fewer.")
     _warn_of_respellings(sheet, merged)
     columns = {"user": user, "item": item, "rating": rating, "time": time, "event type": event}
     describe_columns(sheet, {meaning: [column] for meaning, column in columns.items()})
-    return merged, sheet.notes
+    dated = None if np.isnan(times).all() else time
+    found = {USER: user, ITEM: item, RATING: rating, TIME: dated, EVENT: event}
+    return merged, Findings.of(sheet, found, order)
 
 
 def merge_repeats(rows: pd.DataFrame, precedence: np.ndarray | None = None) -> pd.DataFrame:
@@ -100,11 +105,8 @@ def _with_guesses(sheet: Sheet, config: Config) -> Config:
     guesses = guess_columns(sheet.frame)
     if config.user_column == "2" or config.item_column == "1":
         guesses |= {"user_column": "2", "item_column": "1"}
-    for setting in list(guesses):
-        chosen = getattr(config, setting)
-        if chosen and (chosen.isdigit() or chosen.lower() == "none" or not sheet.lenient):
-            del guesses[setting]
-    return dataclasses.replace(config, **guesses)  # type: ignore[arg-type]
+    unset = {setting: guesses[setting] for setting in guesses if not getattr(config, setting)}
+    return dataclasses.replace(config, **unset)  # type: ignore[arg-type]
 
 
 def _has_ids(sheet: Sheet, rows: pd.DataFrame, user: str, item: str) -> np.ndarray:
@@ -130,9 +132,9 @@ def _warn_of_respellings(sheet: Sheet, rows: pd.DataFrame) -> None:
             )
 
 
-def _times(sheet: Sheet, column: str | None, config: Config) -> np.ndarray:
+def _times(sheet: Sheet, column: str | None, config: Config, earlier_order: str | None) -> Times:
     if column is None:
-        return np.full(len(sheet.frame), np.nan)
+        return np.full(len(sheet.frame), np.nan), None
     values = sheet.frame[column]
     clocks = [each for each in sheet.frame if name_key(each) == "time" and each != column]
     if clocks and name_key(column) == "date":
@@ -142,7 +144,7 @@ def _times(sheet: Sheet, column: str | None, config: Config) -> np.ndarray:
             bool
         )
         values = dates.mask(split, dates + " " + clock).rename(column)
-    seconds = as_seconds(values, config.date_order, sheet.name)
+    seconds, order = as_seconds(values, config.date_order, sheet.name, earlier_order)
     if are_counts(seconds):
         # A column named "time" may as well hold the minutes watched.
         if not (config.time_column or config.split == "time" or name_key(column) in TIME.tiers[0]):
@@ -150,11 +152,11 @@ def _times(sheet: Sheet, column: str | None, config: Config) -> np.ndarray:
                 f"The column {column!r} holds no dates and was ignored. If its numbers order the"
                 " rows, name it with --time_column."
             )
-            return np.full(len(seconds), np.nan)
+            return np.full(len(seconds), np.nan), None
         stray = np.zeros(len(seconds), bool)
     else:
         stray = strays(seconds)
     unread = pd.Series(np.isnan(seconds), values.index)
     sheet.count(unread, f"kept without a time, since {column!r} is blank or is no date")
     sheet.count(pd.Series(stray, values.index), "kept without a time, for a date like 1970 or 2099")
-    return np.where(stray, np.nan, seconds)
+    return np.where(stray, np.nan, seconds), order

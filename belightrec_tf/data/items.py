@@ -20,6 +20,7 @@ from belightrec_tf.data.columns import (
 )
 from belightrec_tf.data.ids import as_text, id_index
 from belightrec_tf.data.names import AVAILABLE, BODY, ITEM_ROLES, ITEM_TABLE_ID, TITLE, name_key
+from belightrec_tf.data.precedent import Findings, Precedent
 from belightrec_tf.data.quantities import as_answers
 from belightrec_tf.data.tables import Table, read_table
 from belightrec_tf.errors import InputError
@@ -31,17 +32,23 @@ _FOOTER = r"(?i)(?:grand )?totals?:?|sum|```"
 
 
 def read_items(
-    table: Table, config: Config, known: pd.Index, before: pd.DataFrame | None = None
-) -> tuple[pd.DataFrame, list[str]]:
-    """`title`, `text` and `available`, indexed by id, and notes on what was read.
+    table: Table,
+    config: Config,
+    known: pd.Index,
+    before: pd.DataFrame | None = None,
+    precedent: Precedent | None = None,
+) -> tuple[pd.DataFrame, Findings]:
+    """`title`, `text` and `available`, indexed by id, and what was found in reading them.
 
     The `known` ids show which column holds the ids. In an update, what the table leaves out or
     blank keeps its value from `before`.
     """
     update = before is not None
-    sheet = read_table(table, "items", ITEM_ROLES, config, lenient=update)
-    key = _key_column(sheet, config, known)
-    title, texts = _text_columns(sheet, config, key)
+    sheet = read_table(table, "items", ITEM_ROLES, config)
+    if precedent:
+        config = precedent.settings_for(sheet, ITEM_ROLES, config)
+    key = _key_column(sheet, config, known, update)
+    title, texts = _text_columns(sheet, config, key, update)
     available = only(sheet, AVAILABLE, candidates(sheet, AVAILABLE, config))
     others = sheet.frame.columns.drop(key)
     if len(others) and not (title or texts or available):
@@ -70,7 +77,7 @@ def read_items(
         sheet.notes.append(f"{hidden:,} items are marked unavailable, and are never recommended.")
     used = {"id": [key], "title": [title], "text": [*texts], "availability": [available]}
     describe_columns(sheet, used)  # type: ignore[arg-type]
-    return items, sheet.notes
+    return items, Findings.of(sheet, {ITEM_TABLE_ID: key, TITLE: title, AVAILABLE: available})
 
 
 def check_join(taken: pd.Index, listed_ids: pd.Index) -> list[str]:
@@ -104,39 +111,49 @@ def _loosely(item: str) -> str:
     return re.sub(r"\.0$", "", item).lstrip("0").casefold()
 
 
-def _key_column(sheet: Sheet, config: Config, known: pd.Index) -> str:
+def _key_column(sheet: Sheet, config: Config, known: pd.Index, update: bool) -> str:
     """The column with the surest name, unless another plainly holds more of the `known` ids."""
     named = candidates(sheet, ITEM_TABLE_ID, config)
-    if named and name_key(named[0]) == name_key(config.item_table_column):
+    if named and config.item_table_column:
         return named[0]
     if sheet.headerless:
         return "1"
     same = [c for c in sheet.frame if name_key(c) == name_key(config.item_column or "-") != ""]
-    named = same or named
     usual = [c for c in sheet.frame if c in same or name_key(c) in ITEM_TABLE_ID.names]
-    # An unnamed column is a saved index, whose numbers would match numeric ids by chance.
-    pool = usual or [c for c in sheet.frame if not re.fullmatch(r"\d+|Unnamed: \d+|index", c)]
-    if len(pool) == 1 and usual:
-        return pool[0]
-    found = {c: id_index(as_text(sheet.frame[c]).unique()).isin(known).sum() for c in pool}
-    most = max(found.values(), default=0)
-    close = [c for c in pool if found[c] * 2 > most or most == 0]
+    if len(usual) == 1:
+        return usual[0]
     if not usual:
-        chosen = close if most * 2 >= min(len(known), len(sheet.frame)) else []
-    elif not (chosen := [c for c in named if c in close]):
-        # New items match nothing, so in an update a match may be chance.
-        chosen = named + close if sheet.lenient else close
-    if len(chosen) > 1 and all(
-        as_text(sheet.frame[c]).equals(as_text(sheet.frame[chosen[0]])) for c in chosen
-    ):
-        return chosen[0]
-    return str(only(sheet, ITEM_TABLE_ID, chosen, required=True))
+        # An unnamed column is a saved index, whose numbers would match numeric ids by chance.
+        others = [c for c in sheet.frame if not re.fullmatch(r"\d+|Unnamed: \d+|index", c)]
+        close, most = _best_matches(sheet, others, known)
+        return _one_key(sheet, close if most * 2 >= min(len(known), len(sheet.frame)) else [])
+    surest, (close, _) = same or named, _best_matches(sheet, usual, known)
+    if agreed := [c for c in surest if c in close]:
+        return _one_key(sheet, agreed)
+    # New items match nothing, so in an update a match may be chance.
+    return _one_key(sheet, surest + close if update else close)
 
 
-def _text_columns(sheet: Sheet, config: Config, key: str) -> tuple[str | None, list[str]]:
+def _best_matches(sheet: Sheet, columns: list[str], known: pd.Index) -> tuple[list[str], int]:
+    """The columns with over half as many `known` ids as the best one, and that one's count."""
+    found = {c: id_index(as_text(sheet.frame[c]).unique()).isin(known).sum() for c in columns}
+    most = max(found.values(), default=0)
+    return [c for c in columns if found[c] * 2 > most or most == 0], most
+
+
+def _one_key(sheet: Sheet, columns: list[str]) -> str:
+    """Columns that hold the same ids leave the user nothing to choose."""
+    ids = [as_text(sheet.frame[column]) for column in columns]
+    alike = all(other.equals(ids[0]) for other in ids[1:])
+    return str(only(sheet, ITEM_TABLE_ID, columns[:1] if alike else columns, required=True))
+
+
+def _text_columns(
+    sheet: Sheet, config: Config, key: str, update: bool
+) -> tuple[str | None, list[str]]:
     """The title, and the columns that make up the text."""
     named = [column_named(sheet, name, "text_columns") for name in config.text_columns]
-    texts = list(dict.fromkeys(filter(None, named)))
+    texts = list(dict.fromkeys(named))
     columns = list(sheet.frame.columns)
     rest = dataclasses.replace(sheet, frame=sheet.frame.drop(columns=key))
     titles = candidates(sheet if config.title_column else rest, TITLE, config)
@@ -144,9 +161,7 @@ def _text_columns(sheet: Sheet, config: Config, key: str) -> tuple[str | None, l
         titles = columns[1:2]
     title = only(sheet, TITLE, [c for c in titles if c in texts][:1] or titles)
     if texts:
-        if None in named:
-            sheet.warn(f"{sheet.name} lacks some of --text_columns; it has {listed(texts)}.")
-        if title is None and not (config.title_column or sheet.lenient):
+        if title is None and not (config.title_column or update):
             title = next((c for c in texts if name_key(c) not in BODY.names), None)
         return title, sorted(texts, key=lambda column: column != title)
     if sheet.headerless:

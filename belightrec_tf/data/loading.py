@@ -13,6 +13,7 @@ from belightrec_tf.data.dataset import Dataset, Part
 from belightrec_tf.data.ids import id_index
 from belightrec_tf.data.interactions import merge_repeats, read_interactions
 from belightrec_tf.data.items import check_join, read_items
+from belightrec_tf.data.precedent import Findings, Precedent
 from belightrec_tf.data.selection import select
 from belightrec_tf.data.sources import named_tables
 from belightrec_tf.data.splits import split_rows
@@ -34,20 +35,20 @@ def load_dataset(
 ) -> Dataset:
     """Reads, joins, filters and splits the tables, or those of `config.dataset`."""
     if interactions is not None and config.dataset is None:
-        rows, catalogue, notes = _own_tables(config, interactions, items, valid_interactions)
+        rows, catalogue, found = _own_tables(config, interactions, items, valid_interactions)
     elif interactions is None and config.dataset is not None:
         if items is not None or valid_interactions is not None:
             raise InputError(
                 "--dataset brings its own tables. Leave out --items and --valid_interactions, or"
                 " give --interactions in its place."
             )
-        rows, catalogue, notes = _named_tables(config)
+        rows, catalogue, found = _named_tables(config)
     else:
         raise InputError(
             "Give either --interactions with your own table or --dataset with a name such as demo"
             + ("." if interactions is None else ", not both.")
         )
-    dataset = assemble(rows, catalogue)
+    dataset = dataclasses.replace(assemble(rows, catalogue), resolved=found.resolved)
     given_valid, given_test = valid_interactions is not None, test_interactions is not None
     by_time, way = _choose_split(dataset.rows, config)
     parts = dataset.rows["part"] = split_rows(
@@ -62,51 +63,64 @@ def load_dataset(
         f"{train:,} rows are for training, {valid:,} for validation{' as given' * given_valid} and"
         f" {'a table of their own' if given_test else format(test, ',')} for testing."
     )
-    return dataclasses.replace(
+    dataset = dataclasses.replace(
         dataset,
-        given_test=None
-        if test_interactions is None
-        else _test_rows(test_interactions, dataset, config),
         split="given" if given_valid else "time" if by_time else "random",
         notes=(
-            *notes,
+            *found.notes,
             describe(dataset),
             split if given_valid and given_test else f"{way} {split}",
         ),
     )
+    return dataset if test_interactions is None else _with_test(dataset, test_interactions, config)
 
 
-def _named_tables(config: Config) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
-    """The settings that describe the user's own files do not apply to these."""
+def _named_tables(config: Config) -> tuple[pd.DataFrame, pd.DataFrame | None, Findings]:
+    """The settings on how to read the user's own files do not apply to these."""
+    if config.min_rating is not None or config.keep_events:
+        raise InputError(
+            f"--dataset={config.dataset} keeps no ratings or event types. Leave out --min_rating"
+            " and --keep_events, or give your own table as --interactions."
+        )
     interactions, items, notes = named_tables(config)
-    rows, _ = read_interactions(interactions[["user_id", "item_id"]], Config())
-    catalogue, _ = read_items(items, Config(), _item_ids(rows))
-    return rows.assign(part=Part.TRAIN), catalogue, notes
+    read, _ = read_interactions(interactions[["user_id", "item_id"]], Config())
+    every_item, _ = read_items(items, Config(), _item_ids(read))
+    rows, catalogue, selection_notes = _selected(read, every_item, config)
+    return rows, catalogue, Findings(notes + selection_notes, {})
+
+
+def _selected(
+    read: pd.DataFrame, catalogue: pd.DataFrame | None, config: Config
+) -> tuple[pd.DataFrame, pd.DataFrame | None, list[str]]:
+    """What the filters leave, as training rows. An item that they remove is no candidate."""
+    rows, notes = select(read, config)
+    if catalogue is not None and len(rows) < len(read):
+        catalogue = catalogue.drop(_item_ids(read).difference(_item_ids(rows)), errors="ignore")
+    return rows.assign(part=np.int8(Part.TRAIN)), catalogue, notes
 
 
 def _own_tables(
     config: Config, interactions: Table, items: Table | None, valid_interactions: Table | None
-) -> tuple[pd.DataFrame, pd.DataFrame | None, list[str]]:
-    read, notes = read_interactions(interactions, config)
+) -> tuple[pd.DataFrame, pd.DataFrame | None, Findings]:
+    read, found = read_interactions(interactions, config)
+    notes, resolved = found.notes, found.resolved
     if not read["liked"].any():
         raise InputError(f"No row is rated --min_rating={config.min_rating:g} or more. Lower it.")
     taken, catalogue = _item_ids(read), None
     if items is None:
         notes.append("No item table was given, so training uses the interactions alone.")
     else:
-        catalogue, item_notes = read_items(items, config, taken)
-        notes += item_notes + check_join(taken, catalogue.index)
-    rows, selection_notes = select(read, config)
+        catalogue, found = read_items(items, config, taken)
+        notes += found.notes + check_join(taken, catalogue.index)
+        resolved |= found.resolved
+    rows, catalogue, selection_notes = _selected(read, catalogue, config)
     notes += selection_notes
-    rows = rows.assign(part=np.int8(Part.TRAIN))
     filtered = len(rows) < len(read)
-    if catalogue is not None and filtered:
-        catalogue = catalogue.drop(taken.difference(_item_ids(rows)), errors="ignore")
     if valid_interactions is not None:
-        valid, valid_notes = read_interactions(
-            valid_interactions, config, "valid_interactions", first=False
+        valid, found = read_interactions(
+            valid_interactions, config, "valid_interactions", Precedent(resolved)
         )
-        notes += valid_notes
+        notes += found.notes
         given = len(valid)
         for name in ("user_id", "item_id") if filtered else ():
             valid = valid[~valid[name].isin({*read[name].unique()} - {*rows[name].unique()})]
@@ -118,7 +132,7 @@ def _own_tables(
                 f"{lost:,} validation rows were dropped, since they repeat a training row or a"
                 " filter removed their user or item."
             )
-    return rows, catalogue, notes
+    return rows, catalogue, Findings(notes, resolved)
 
 
 def _choose_split(rows: pd.DataFrame, config: Config) -> tuple[bool, str]:
@@ -139,11 +153,12 @@ def _choose_split(rows: pd.DataFrame, config: Config) -> tuple[bool, str]:
     return False, f"The split is at random for each user{because}."
 
 
-def _test_rows(table: Table, dataset: Dataset, config: Config) -> pd.DataFrame:
-    """The liked pairs. Their notes are only logged, so that the dataset owes nothing to them."""
+def _with_test(dataset: Dataset, table: Table, config: Config) -> Dataset:
+    """Adds the liked pairs that a list could hold, and leaves the rows and items as they are."""
     untimed = dataclasses.replace(config, time_column="none")
-    rows, notes = read_interactions(table, untimed, "test_interactions", first=False)
-    logger.info("%s", notes[0])
+    precedent = Precedent(dataset.resolved)
+    rows, found = read_interactions(table, untimed, "test_interactions", precedent)
+    logger.info("%s", found.notes[0])
     if not (
         _item_ids(rows).isin(dataset.items.index).any() or rows["user_id"].isin(dataset.users).any()
     ):
@@ -152,8 +167,15 @@ def _test_rows(table: Table, dataset: Dataset, config: Config) -> pd.DataFrame:
             f" {listed(_item_ids(rows), 3)}, and theirs {listed(dataset.items.index, 3)}. Check"
             " that they come from the same data."
         )
-    pairs = rows.loc[rows["liked"], ["user_id", "item_id"]]
-    return pairs.sort_values(["user_id", "item_id"], ignore_index=True).astype(object)
+    pairs, notes = rows.loc[rows["liked"], ["user_id", "item_id"]], dataset.notes
+    if not config.keep_seen and (seen := dataset.holds(pairs)).any():
+        pairs = pairs[~seen]
+        notes += (
+            f"{seen.sum():,} test rows were dropped, since they repeat a training or validation row"
+            " and seen items are not listed. --keep_seen keeps them.",
+        )
+    pairs = pairs.sort_values(["user_id", "item_id"], ignore_index=True).astype(object)
+    return dataclasses.replace(dataset, given_test=pairs, notes=notes)
 
 
 def _item_ids(rows: pd.DataFrame) -> pd.Index:

@@ -4,7 +4,6 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TypeAlias
 
 import pandas as pd
@@ -21,6 +20,7 @@ from belightrec_tf.data.names import USER, Role, header_score, name_key
 from belightrec_tf.data.records import from_arrow, read_records
 from belightrec_tf.data.workbooks import read_workbook
 from belightrec_tf.errors import InputError
+from belightrec_tf.paths import user_path
 
 Table: TypeAlias = str | os.PathLike | pd.DataFrame
 
@@ -29,14 +29,12 @@ _JSON_START = re.compile(rb"(?:(?://|#|```).*\n)*\s*(?:\[\s*)?\{\s*[\"']")
 _TAB_THEN_LIST = re.compile(rb"(?m)^\w+\t[A-Za-z_]*\d\w*(?: [A-Za-z_]*\d\w*){2,} ?$")
 
 
-def read_table(
-    table: Table, flag: str, roles: tuple[Role, ...], config: Config, lenient: bool
-) -> Sheet:
+def read_table(table: Table, flag: str, roles: tuple[Role, ...], config: Config) -> Sheet:
     """Reads the table given as `flag`. The names of its `roles` show which row is the header."""
     if isinstance(table, pd.DataFrame):
         name, (frame, headerless) = f"the {flag} DataFrame", _from_frame(table)
     elif isinstance(table, str | os.PathLike):
-        path = Path(table).expanduser()
+        path = user_path(table)
         name = path.name
         frame, headerless = _from_bytes(read_bytes(path, flag), name, roles, config)
     else:
@@ -45,7 +43,7 @@ def read_table(
         )
     if frame.empty:
         raise InputError(f"There are no rows in {name}. Give --{flag} a table with data in it.")
-    return Sheet(name, frame, headerless, lenient)
+    return Sheet(name, frame, headerless)
 
 
 def _from_bytes(

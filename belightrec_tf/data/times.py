@@ -28,25 +28,30 @@ _CLOCK = (
 _THREE_NUMBERS = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(\d{4}|\d\d)")
 _FORMATS = {"dmy": "%d %m %Y", "mdy": "%m %d %Y", "ymd": "%Y %m %d"}
 
+Times = tuple[np.ndarray, str | None]
+"""Seconds, and the order of day, month and year if the dates themselves showed it."""
 
-def as_seconds(column: pd.Series, date_order: str, table: str) -> np.ndarray:
+
+def as_seconds(column: pd.Series, date_order: str, table: str, earlier: str | None = None) -> Times:
     """Seconds since 1970, in UTC where no zone is given, with NaN for what is no time.
 
-    Numbers too small to be dates are returned as they are.
+    Numbers too small to be dates are returned as they are. `earlier` is the order that an earlier
+    table showed, which holds unless another reads more of these dates.
     """
     if pd.api.types.is_datetime64_any_dtype(column):
-        return _seconds(column)
+        return _seconds(column), None
     if (numbers := plain_numbers(column)) is not None:
-        return _from_numbers(numbers)
+        return _from_numbers(numbers), None
     texts = as_text(column)
     for zone in (None, "UTC"):
         with contextlib.suppress(pa.ArrowInvalid):
             iso = pa.array(texts.mask(texts == "")).cast(pa.timestamp("us", zone))
-            return np.asarray(iso.cast(pa.int64()), np.float64) / 1e6
-    seconds = _from_dates(texts, date_order, f"the column {column.name!r} of {table}")
+            return np.asarray(iso.cast(pa.int64()), np.float64) / 1e6, None
+    where = f"the column {column.name!r} of {table}"
+    seconds, order = _from_dates(texts, date_order, earlier, where)
     unread = np.isnan(seconds)
     seconds[unread] = _from_numbers(as_numbers(texts[unread]))
-    return seconds
+    return seconds, order
 
 
 def are_counts(seconds: np.ndarray) -> bool:
@@ -101,7 +106,7 @@ def _from_numbers(numbers: np.ndarray) -> np.ndarray:
     return numbers / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], np.abs(numbers))
 
 
-def _from_dates(texts: pd.Series, date_order: str, where: str) -> np.ndarray:
+def _from_dates(texts: pd.Series, date_order: str, earlier: str | None, where: str) -> Times:
     """Splits the clock off, which leaves few distinct days to work out."""
     cells = pa.array(texts).cast(pa.string())
     clocks = pc.extract_regex(cells, _CLOCK)
@@ -120,15 +125,15 @@ def _from_dates(texts: pd.Series, date_order: str, where: str) -> np.ndarray:
     zone = zone_hour * 60 + np.copysign(zone_minute, zone_hour)
     days = (part("before") + " " + part("after")).where(np.asarray(clocks.is_valid()), texts.array)
     codes, distinct = pd.factorize(days.str.strip(" ,"))
-    midnights = _days(pd.Series(distinct.tolist(), dtype=object), date_order, where)
-    return midnights[codes] + (hour * 60 + minute - zone) * 60 + second
+    midnights, order = _days(pd.Series(distinct.tolist(), dtype=object), date_order, earlier, where)
+    return midnights[codes] + (hour * 60 + minute - zone) * 60 + second, order
 
 
-def _days(days: pd.Series, date_order: str, where: str) -> np.ndarray:
-    seconds = np.full(len(days), np.nan)
+def _days(days: pd.Series, date_order: str, earlier: str | None, where: str) -> Times:
+    seconds, order = np.full(len(days), np.nan), None
     numeric = days.map(lambda day: bool(_THREE_NUMBERS.fullmatch(day))).to_numpy(bool)
     if numeric.any():
-        seconds[numeric] = _numeric_days(days[numeric], date_order, where)
+        seconds[numeric], order = _numeric_days(days[numeric], date_order, earlier, where)
     # The year comes first or the month has a name. Without a year, a parser would make one up.
     days = days.str.replace("[年月년월] ?", "-", regex=True).str.rstrip("日일")
     spelled = ~numeric & days.str.match(
@@ -139,10 +144,10 @@ def _days(days: pd.Series, date_order: str, where: str) -> np.ndarray:
         with warnings.catch_warnings(action="ignore"):  # Of time zones that it does not know.
             dates = pd.to_datetime(days[spelled], format="mixed", errors="coerce", utc=True)
         seconds[spelled] = _seconds(dates)
-    return seconds
+    return seconds, order
 
 
-def _numeric_days(days: pd.Series, date_order: str, where: str) -> np.ndarray:
+def _numeric_days(days: pd.Series, date_order: str, earlier: str | None, where: str) -> Times:
     """Dates such as 01/02/2024, in the one order that fits the column."""
     first, mark, middle, last = (part for _, part in days.str.extract(_THREE_NUMBERS).items())
 
@@ -155,14 +160,18 @@ def _numeric_days(days: pd.Series, date_order: str, where: str) -> np.ndarray:
         return _seconds(pd.to_datetime(spaced, format=_FORMATS[order], errors="coerce"))
 
     if date_order != "auto":
-        return reading(date_order)
+        return reading(date_order), None
     # Nobody writes the month first with dots. Years vary less than days do.
     orders = ["dmy"] if (mark == ".").all() else ["dmy", "mdy"]
     if (last.str.len() == 2).all() and first.nunique() < last.nunique():
         orders.append("ymd")
     readings = [reading(order) for order in orders]
     read = [np.isfinite(each).sum() for each in readings]
-    best = readings[int(np.argmax(read))]
+    if earlier and earlier in (*orders, "ymd"):
+        as_before = reading(earlier)
+        if np.isfinite(as_before).sum() >= max(read):
+            return as_before, earlier
+    best = readings[place := int(np.argmax(read))]
     for other, count in zip(readings, read, strict=True):
         rival = (other != best) & np.isfinite(other)
         unread = (np.isnan(best) & np.isfinite(other)).any()
@@ -171,4 +180,4 @@ def _numeric_days(days: pd.Series, date_order: str, where: str) -> np.ndarray:
                 f"In {where}, the day cannot be told from the month in dates such as"
                 f" {days[rival].iloc[0]!r}. Set --date_order to {' or '.join(orders)}."
             )
-    return best
+    return best, orders[place] if read.count(max(read)) == 1 else None

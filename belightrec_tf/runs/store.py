@@ -41,6 +41,7 @@ def write_run(run: Run, folder: Path) -> None:
         "settings": run.config.result_settings(),
         "split": dataset.split,
         "notes": dataset.notes,
+        "resolved": dataset.resolved,
         "steps": run.steps,
         "blend": run.blend and dataclasses.asdict(run.blend),
         "has_text": run.text is not None,
@@ -69,12 +70,18 @@ def read_run(folder: Path, **settings: Any) -> Run:
         raise damaged(folder, name)
 
     try:
+        if unknown := set(manifest["settings"]) - {f.name for f in dataclasses.fields(Config)}:
+            raise InputError(
+                f"The run {folder} has the setting {min(unknown)!r}, which this release does not"
+                " know. Upgrade BeLightRec."
+            )
         items = read("items.parquet")
         items.index = id_index(items.pop("item_id"))
         users, rows = id_index(read("users.parquet")["user_id"]), read("rows.parquet")
+        notes, resolved = tuple(manifest["notes"]), dict(manifest.get("resolved", {}))
         run = Run(
             config=Config(**manifest["settings"] | settings),
-            dataset=Dataset(users, items, rows, None, manifest["split"], tuple(manifest["notes"])),
+            dataset=Dataset(users, items, rows, None, manifest["split"], notes, resolved),
             text=TextVectors.from_arrays(read("text.npz")) if manifest["has_text"] else None,
             weights=list(read("weights.npz").values()),
             steps=manifest["steps"],

@@ -2,7 +2,7 @@
 
 import functools
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -119,14 +119,28 @@ def _bert_vectors(
 ) -> dict[str, np.ndarray]:
     kept = {text: known[text] for text in texts if text in known}
     new = [text for text in texts if text not in kept]
-    if new and kept:
-        # Vectors of two encoders cannot be compared, and a name may have come to mean another.
-        text, before = next(iter(kept.items()))
-        now = load_encoder(config).encode([text])[0]
-        if now.shape != before.shape or now @ before < SAME_ENCODER_COSINE:
-            logger.warning("The encoder has changed since the run, so all texts are encoded again")
-            return cached_vectors(texts, config)
+    if new and kept and not _encodes_as(config, *next(iter(kept.items()))):
+        logger.warning("The encoder has changed since the run, so all texts are encoded again")
+        return cached_vectors(texts, config)
     return kept | (cached_vectors(new, config) if new else {})
+
+
+def _encodes_as(config: Config, text: str, before: np.ndarray) -> bool:
+    """Vectors of two encoders cannot be compared, and a name may have come to mean another."""
+    if config.encoder == "none":
+        return not before.size
+    now = load_encoder(config).encode([text])[0]
+    return now.shape == before.shape and bool(now @ before >= SAME_ENCODER_COSINE)
+
+
+def check_same_encoder(vectors: TextVectors, texts: Iterable[str], config: Config) -> None:
+    """Refuses an encoder other than the one that made `vectors` from `texts`."""
+    probe = next(((text, row) for text, row in zip(texts, vectors.bert, strict=True) if text), None)
+    if probe and not _encodes_as(config, *probe):
+        raise InputError(
+            f"The encoder {config.encoder!r} does not give the run's text vectors. Name the one"
+            " that it was trained with as --encoder, or train again."
+        )
 
 
 def query_similarity(vectors: TextVectors, queries: Sequence[str], config: Config) -> np.ndarray:
@@ -137,10 +151,5 @@ def query_similarity(vectors: TextVectors, queries: Sequence[str], config: Confi
     asked = [row for row, query in enumerate(queries) if query]
     if share and asked:
         encoded = load_encoder(config).encode([queries[row] for row in asked])
-        if encoded.shape[1] != vectors.bert.shape[1]:
-            raise InputError(
-                f"The encoder {config.encoder!r} gives vectors {encoded.shape[1]} wide, but the"
-                f" run's are {vectors.bert.shape[1]} wide. Use the encoder it was trained with."
-            )
         scores[asked] += share * (encoded @ vectors.bert.T)
     return scores

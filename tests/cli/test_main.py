@@ -48,6 +48,10 @@ assert not {"pandas", "tensorflow"} & set(sys.modules)
         ("recommend --run=gone --query=b --reasons", "need a history"),
         ("recommend --run=gone --output=lists.xlsx", ".csv"),
         ("update --run=gone", "nothing to update"),
+        ("train --interactions=~runs/x", "no file ~runs/x"),
+        ("recommend --run=~runs/x --output=~runs/x.csv", "not a run"),
+        ("update --run=~runs/x --remove_users=ann", "not a run"),
+        ("reproduce --output_dir=~runs/x --datasets=books", "--datasets takes"),
     ],
 )
 def test_a_mistake_gets_one_message_before_any_long_work(

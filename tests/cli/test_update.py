@@ -21,6 +21,8 @@ def test_an_update_goes_to_a_new_folder_or_in_place_and_is_made_once(command, ru
     assert "unchanged" in command("update", *flags).out
     with pytest.raises(SystemExit, match="gone.csv"):
         command("update", f"--run={run_copy}", "--interactions=gone.csv")
+    with pytest.raises(SystemExit, match="--available_column names 'stok'"):
+        command("update", *flags, "--available_column=stok")
     assert (run_copy / "run.json").stat().st_mtime_ns == written
 
 

@@ -80,3 +80,63 @@ def test_removed_ids_are_gone_everywhere(dataset, caplog):
 def test_removing_everyone_is_refused(dataset):
     with pytest.raises(InputError, match="no interactions"):
         apply_changes(dataset, CONFIG, remove_users=["ann", "bob"])
+
+
+def test_new_items_are_keyed_on_the_column_that_the_first_item_table_was():
+    log = pd.DataFrame({"user_id": "ann", "product_id": [1, 2]})
+    old, new = (
+        pd.DataFrame({"id": ids, "sku": [f"S{n}" for n in ids], "title": "Tea"})
+        for ids in ([1, 2], [3, 4])
+    )
+    trained_with = load_dataset(Config(), log, old)
+    named = {"item_table_column": "id"}
+    added_later = apply_changes(load_dataset(Config(), log), Config(), items=old, reading=named)
+    for first in trained_with, added_later:
+        assert list(apply_changes(first, Config(), items=new).items.index) == list("1234")
+    changed = apply_changes(trained_with, Config(), items=new, reading={"item_table_column": "sku"})
+    assert list(changed.items.index) == ["1", "2", "S3", "S4"]
+
+
+def dated(*dates):
+    return pd.DataFrame({"user": "ann", "item": [f"of {date}" for date in dates], "date": dates})
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        (("30/01/2024", "31/01/2024"), "02/04/2024"),
+        (("01/30/2024", "01/31/2024"), "04/02/2024"),
+        (("01/30/2024", "01/31/2024"), "02.04.2024"),
+    ],
+)
+def test_an_updates_dates_are_in_the_order_that_training_found(first, later):
+    changed = apply_changes(load_dataset(Config(), dated(*first)), Config(), dated(later))
+    assert changed.rows["time"].max() == pd.Timestamp("2024-04-02").timestamp()
+
+
+def test_dates_that_show_another_order_are_read_in_it():
+    first = load_dataset(Config(), dated("30/01/2024", "31/01/2024"))
+    changed = apply_changes(first, Config(), dated("04/02/2024", "03/31/2024"))
+    assert changed.rows["time"].max() == pd.Timestamp("2024-04-02").timestamp()
+
+
+def test_dates_that_showed_no_order_settle_nothing():
+    first = load_dataset(Config(), dated("01/01/2024", "02/02/2024"))
+    with pytest.raises(InputError, match="--date_order"):
+        apply_changes(first, Config(), dated("02/04/2024"))
+
+
+@pytest.mark.parametrize("setting", ["available_column", "text_columns", "user_column"])
+def test_a_column_named_for_the_update_must_be_there(dataset, setting):
+    log, items = pd.DataFrame({"user": [1], "sku": 1}), pd.DataFrame({"id": [1], "title": "Tea"})
+    apply_changes(dataset, CONFIG.for_reading(**{setting: "stok"}), log, items)
+    with pytest.raises(InputError, match=f"--{setting} names 'stok'"):
+        apply_changes(dataset, CONFIG, log, items, reading={setting: "stok"})
+
+
+def test_new_rows_without_a_time_take_the_latest_and_old_ones_stay_as_they_were():
+    log = pd.DataFrame({"user": "ann", "item": [1, 2, 3], "timestamp": [5, 8, None]})
+    undated = pd.DataFrame({"user": "ann", "item": [1, 3, 4]})
+    changed = apply_changes(load_dataset(Config(), log), Config(), undated)
+    assert list(changed.rows["time"].fillna(0)) == [5, 8, 0, 8]
+    assert "1 new rows have no time" in " ".join(changed.notes)

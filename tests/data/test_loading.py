@@ -43,6 +43,18 @@ def test_a_named_dataset_is_split_at_random_and_has_text():
     assert (dataset.split, dataset.has_text) == ("random", True)
 
 
+def test_a_named_dataset_is_filtered_as_a_file_is():
+    dataset = load_dataset(Config(dataset="demo", k_core=12))
+    assert min(dataset.rows[name].value_counts().min() for name in ("user", "item")) >= 12
+    assert "--k_core=12 kept" in summary(dataset)
+
+
+@pytest.mark.parametrize("chosen", [{"min_rating": 0}, {"keep_events": "buy"}])
+def test_a_filter_that_a_named_dataset_has_no_column_for_is_refused(chosen):
+    with pytest.raises(InputError, match="keeps no ratings or event types"):
+        load_dataset(Config(dataset="demo", **chosen))
+
+
 def test_blank_ids_and_ratings_are_counted_with_file_and_row(load, caplog):
     dataset = load("Log\nuser,item,rating\nann,1,5\n\n,2,4\nann,3,\nann,4,n/a\n", min_rating=4)
     assert list(dataset.rows["liked"]) == [True, False, False]

@@ -36,14 +36,14 @@ def test_splits_partition_the_pairs_whatever_the_order_of_the_file(cells, split,
     pd.testing.assert_frame_equal(rows, load_dataset(config, table[::-1]).rows)
     pairs = zip(dataset.users[rows["user"]], dataset.items.index[rows["item"]], strict=True)
     assert list(pairs) == sorted({(str(u), str(i)) for u, i in table[["user", "item"]].to_numpy()})
-    assert (rows.loc[~rows["liked"], "part"] == Part.TRAIN).all()
     assert test or Part.TEST not in rows["part"].to_numpy()
     assert valid or Part.VALID not in rows["part"].to_numpy()
     liked = rows[rows["liked"]]
     if split == "random":
+        assert (rows.loc[~rows["liked"], "part"] == Part.TRAIN).all()
         assert (liked.groupby("user")["part"].min() == Part.TRAIN).all()
     else:
-        assert liked.sort_values(["time", "part"])["part"].is_monotonic_increasing
+        assert rows.sort_values(["time", "part"])["part"].is_monotonic_increasing
 
 
 def test_short_histories_give_their_share_and_an_only_row_is_kept():
@@ -136,3 +136,17 @@ def test_given_validation_rows_are_the_only_ones_and_never_take_a_training_row()
     held = dataset.rows[dataset.rows["part"] != Part.TRAIN]
     assert dataset.split == "given"
     assert held[["user", "item", "part"]].to_numpy().tolist() == [[0, 1, Part.VALID]]
+
+
+def test_rows_that_are_only_seen_follow_the_cuts_in_time():
+    table = log(START + DAY * np.arange(80)).assign(rating=[5, 1] * 40)
+    rows = load_dataset(Config(min_rating=4), table).rows.sort_values("time")
+    assert list(rows["part"]) == [Part.TRAIN] * 56 + [Part.VALID] * 8 + [Part.TEST] * 16
+
+
+@pytest.mark.parametrize(("keep_seen", "items"), [(False, ["2", "new"]), (True, ["1", "2", "new"])])
+def test_given_test_rows_that_would_be_hidden_as_seen_are_dropped(keep_seen, items):
+    test = pd.DataFrame({"user": 1, "item": [1, 2, "new"]})
+    dataset = load_dataset(Config(keep_seen=keep_seen), log([None] * 100), test_interactions=test)
+    assert list(dataset.given_test["item_id"]) == items
+    assert ("1 test rows were dropped" in dataset.notes[-1]) != keep_seen

@@ -12,7 +12,7 @@ AFTERNOON = MIDNIGHT + 15 * 3600 + 4 * 60
 
 
 def seconds(values, order="auto"):
-    return as_seconds(pd.Series(values, name="date"), order, "log.csv")
+    return as_seconds(pd.Series(values, name="date"), order, "log.csv")[0]
 
 
 @pytest.mark.parametrize(

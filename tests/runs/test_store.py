@@ -50,7 +50,7 @@ def test_one_changed_bit_is_noticed_even_in_a_header(run_copy, name):
             blr.load(run_copy)
 
 
-@pytest.mark.parametrize("change", [{"format": "1"}, {"lineage": []}, {"settings": {"what": 1}}])
+@pytest.mark.parametrize("change", [{"format": "1"}, {"lineage": []}, {"settings": 1}])
 def test_a_manifest_that_makes_no_sense_is_damage(run_copy, change):
     change_manifest(run_copy, **change)
     with pytest.raises(blr.InputError, match="is damaged"):
@@ -61,6 +61,21 @@ def test_a_newer_format_asks_for_an_upgrade(run_copy):
     change_manifest(run_copy, format=99, lineage=None)
     with pytest.raises(blr.InputError, match="format 99.*Upgrade"):
         blr.load(run_copy)
+
+
+def test_a_newer_setting_asks_for_an_upgrade(run_copy):
+    change_manifest(run_copy, settings=change_manifest(run_copy)["settings"] | {"newer": 1})
+    with pytest.raises(blr.InputError, match="setting 'newer'.*Upgrade"):
+        blr.load(run_copy)
+
+
+def test_a_run_remembers_its_columns(recommender):
+    assert recommender.run.dataset.resolved == {
+        "user_column": "user_id",
+        "item_column": "item_id",
+        "item_table_column": "item_id",
+        "title_column": "title",
+    }
 
 
 def test_a_folder_that_is_no_run_is_refused(tmp_path):

@@ -7,7 +7,12 @@ import pytest
 from belightrec_tf.errors import InputError
 from belightrec_tf.storage import read_arrays, write_arrays
 from belightrec_tf.text.tfidf import terms
-from belightrec_tf.text.vectors import TextVectors, query_similarity, text_vectors
+from belightrec_tf.text.vectors import (
+    TextVectors,
+    check_same_encoder,
+    query_similarity,
+    text_vectors,
+)
 
 TEXTS = ["dragons at school", "", "baking bread at home", "school school dinners"]
 
@@ -77,11 +82,13 @@ def test_a_query_scores_as_the_same_text_would_and_is_not_stored(tiny):
     assert set(config.cache_path.rglob("*")) == stored
 
 
-def test_a_query_with_another_encoder_is_refused(tiny):
-    vectors = text_vectors(TEXTS, tiny())
-    narrow = TextVectors(vectors.bert[:, :8], vectors.tfidf, vectors.vocabulary, vectors.idf)
-    with pytest.raises(InputError, match="trained with"):
-        query_similarity(narrow, ["bread"], tiny())
+def test_another_encoder_is_refused_whatever_its_width(tiny):
+    vectors = text_vectors(TEXTS[1:], tiny())
+    check_same_encoder(vectors, TEXTS[1:], tiny())
+    for bert in vectors.bert[:, :8], vectors.bert[:, :0], vectors.bert[:, ::-1]:
+        other = TextVectors(bert, vectors.tfidf, vectors.vocabulary, vectors.idf)
+        with pytest.raises(InputError, match="trained with"):
+            check_same_encoder(other, TEXTS[1:], tiny())
 
 
 def test_known_vectors_spare_the_encoder(tiny, tmp_path, encoded):
