@@ -19,8 +19,10 @@ from belightrec_tf.paths import user_path
 from belightrec_tf.reports.events import EVENTS, check_tensorboard, write_events
 from belightrec_tf.runs.folder import check_destination, checkpoint_folder, read_manifest
 from belightrec_tf.runs.keys import run_key
-from belightrec_tf.runtime import has_workers, prepare_tpu, start_tensorflow
+from belightrec_tf.runtime import start_tensorflow
 from belightrec_tf.text.sources import lasting_name
+from belightrec_tf.tf_config import has_workers
+from belightrec_tf.tpu import prepare_tpu
 
 if TYPE_CHECKING:
     from belightrec_tf.models import GraphModel

@@ -55,11 +55,11 @@ def write_arrays(path: Path, arrays: Arrays) -> None:
         np.savez(file, **arrays)  # type: ignore[arg-type]
 
 
-def read_arrays(path: Path) -> Arrays:
-    """Reads a `.npz` file, checking its checksums. Raises one of `DAMAGED`."""
+def read_arrays(path: Path, checked: bool = False) -> Arrays:
+    """Reads a `.npz` file, and checks it unless it is `checked`. Raises one of `DAMAGED`."""
     with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
         # NumPy stops reading, and so checking, where a damaged header says that an array ends.
-        if name := stored.zip.testzip():
+        if not checked and (name := stored.zip.testzip()):
             raise zipfile.BadZipFile(f"{name} fails its checksum.")
         return dict(stored)
 

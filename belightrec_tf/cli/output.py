@@ -5,6 +5,8 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from belightrec_tf.cli.screen import printable
 from belightrec_tf.errors import InputError
@@ -13,7 +15,7 @@ from belightrec_tf.storage import staged
 SUFFIXES = (".csv", ".csv.gz", ".parquet")
 SCREEN_ROWS = 200
 TEXT_COLUMNS = ("title", "reason", "reason_ids", "query")
-"""Ids are left as typed, since programs join on them."""
+"""A column of single ids is left as typed, since programs join on it."""
 
 
 def check_output(path: Path) -> None:
@@ -28,8 +30,7 @@ def write_lists(lists: pd.DataFrame, path: Path) -> None:
         if path.suffix.lower() == ".parquet":
             lists.to_parquet(draft, index=False)
         else:
-            texts = {name: _no_formula(lists[name]) for name in TEXT_COLUMNS if name in lists}
-            lists.assign(**texts).to_csv(draft, index=False)
+            _write_csv(lists, draft)
 
 
 def print_lists(lists: pd.DataFrame, most: int | None = None) -> None:
@@ -41,6 +42,14 @@ def print_lists(lists: pd.DataFrame, most: int | None = None) -> None:
     print(printable(shown.to_string(index=False, float_format="{:.3f}".format, max_colwidth=60)))
     if len(shown) < len(lists):
         print(f"... and {len(lists) - len(shown):,} more rows: use --output.", file=sys.stderr)
+
+
+def _write_csv(lists: pd.DataFrame, path: Path) -> None:
+    texts = {name: _no_formula(lists[name]) for name in TEXT_COLUMNS if name in lists}
+    table = pa.Table.from_pandas(lists.assign(**texts), preserve_index=False)
+    with pa.output_stream(path, "gzip" if path.suffix.lower() == ".gz" else None) as file:
+        file.write(f"{','.join(lists.columns)}\n".encode())  # Arrow would quote the names.
+        pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=False))
 
 
 def _no_formula(texts: pd.Series) -> pd.Series:

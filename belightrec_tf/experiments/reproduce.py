@@ -21,8 +21,9 @@ from belightrec_tf.experiments.comparison import Outcome
 from belightrec_tf.experiments.figure import draw_gains
 from belightrec_tf.experiments.markdown import results_page
 from belightrec_tf.experiments.plan import Plan
-from belightrec_tf.runtime import prepare_tpu, start_tensorflow
+from belightrec_tf.runtime import start_tensorflow
 from belightrec_tf.storage import staged
+from belightrec_tf.tpu import prepare_tpu
 
 logger = logging.getLogger(__name__)
 

@@ -94,9 +94,8 @@ class Ranker:
         return self.scorer.best(filtered, fallback, k)
 
     def _in_batches(self, rank: Callable[[slice], Lists], lengths: np.ndarray) -> Ranked:
-        columns = self.scorer.columns
-        costs = columns + 2 * self.tables.links.shape[1] * lengths.astype(np.int64)
-        first, *others = batches(costs, max(BATCH_CELLS, LEAST_BATCH * columns))
+        costs = self.scorer.columns + 2 * self.tables.links.shape[1] * lengths.astype(np.int64)
+        first, *others = batches(costs, batch_budget(self.scorer))
         parts = [rank(first)]
         if others:
             with progress_bar("Ranking", len(lengths), "list", initial=first.stop) as bar:
@@ -109,6 +108,10 @@ class Ranker:
                 for field in zip(*parts, strict=True)
             )
         )
+
+
+def batch_budget(scorer: Scorer) -> int:
+    return max(BATCH_CELLS, LEAST_BATCH * scorer.columns)
 
 
 def batches(costs: np.ndarray, budget: int) -> Iterator[slice]:

@@ -42,7 +42,9 @@ class ScoreTables:
     @property
     def histories(self) -> scipy.sparse.csr_array:
         """The strengths as `[users, items]`, with stored zeros for what was only seen."""
-        parts = self.history_strengths, self.history_items, self.history_starts
+        # Wide starts would make SciPy copy the items to the same width.
+        starts = self.history_starts.astype(np.int32)
+        parts = self.history_strengths, self.history_items, starts
         return scipy.sparse.csr_array(parts, shape=(len(self.user_vectors), len(self.item_bias)))
 
     def history_vectors(self, histories: scipy.sparse.csr_array) -> np.ndarray:

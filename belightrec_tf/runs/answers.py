@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import scipy.sparse
 
 from belightrec_tf.ranking.ranker import Ranked
@@ -31,9 +33,7 @@ def lists_table(
     if histories is not None:
         reasons = strongest_reasons(run.tables, histories, ranked.items, REASONS)[rows, places]
         reasons[ranked.fallback[rows]] = -1
-        ids = items.index.to_numpy(object)
-        names = np.where(items["title"] == "", ids, items["title"].to_numpy(object))
-        table |= {"reason": _joined(names, reasons), "reason_ids": _joined(ids, reasons)}
+        table |= _named(items, reasons)
     return pd.DataFrame(table, copy=False)
 
 
@@ -42,6 +42,16 @@ def user_histories(run: Run, users: np.ndarray) -> scipy.sparse.csr_array:
     return run.tables.histories[users.clip(0)]
 
 
-def _joined(names: np.ndarray, reasons: np.ndarray) -> np.ndarray:
-    later = np.append("; " + names, "")
-    return np.append(names, "")[reasons[:, 0]] + later[reasons[:, 1:]].sum(axis=1)
+def _named(items: pd.DataFrame, reasons: np.ndarray) -> dict[str, pd.Series]:
+    """Each row of item numbers as one text of titles and one of ids. -1 is no item."""
+    given, starts = reasons >= 0, np.pad((reasons >= 0).sum(axis=1).cumsum(), (1, 0))
+    ids, titles = (
+        pa.array(texts.array.take(reasons[given]), pa.large_string())
+        for texts in (items.index, items["title"])
+    )
+    named = {"reason": pc.if_else(pc.equal(titles, ""), ids, titles), "reason_ids": ids}
+    joint = pa.scalar("; ", pa.large_string())
+    return {
+        name: pc.binary_join(pa.LargeListArray.from_arrays(starts, texts), joint).to_pandas()
+        for name, texts in named.items()
+    }

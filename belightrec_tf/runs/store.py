@@ -47,7 +47,7 @@ def write_run(run: Run, folder: Path) -> None:
         "has_text": run.text is not None,
         # NumPy checks an .npz file's own checksums only after it has trusted the arrays' headers.
         "checksums": {
-            path.name: zlib.crc32(path.read_bytes())
+            path.name: _checksum(path)
             for path in sorted(folder.iterdir())
             if path.suffix in (".parquet", ".npz")
         },
@@ -60,11 +60,12 @@ def read_run(folder: Path, **settings: Any) -> Run:
     manifest = read_manifest(folder)
 
     def read(name: str) -> Any:
+        path = folder / name
         try:
-            if name.endswith(".json"):
-                return json.loads((folder / name).read_bytes())
-            if zlib.crc32((folder / name).read_bytes()) == manifest["checksums"][name]:
-                return (read_arrays if name.endswith(".npz") else pd.read_parquet)(folder / name)
+            if path.suffix == ".json":
+                return json.loads(path.read_bytes())
+            if _checksum(path) == manifest["checksums"][name]:
+                return read_arrays(path, True) if path.suffix == ".npz" else pd.read_parquet(path)
         except DAMAGED as error:
             raise damaged(folder, name) from error
         raise damaged(folder, name)
@@ -99,6 +100,14 @@ def read_run(folder: Path, **settings: Any) -> Run:
     except (KeyError, TypeError, ValueError, IndexError) as error:
         raise damaged(folder, f"one of {', '.join(sorted(FILES))}") from error
     return run
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
 
 
 def _write_json(path: Path, content: dict[str, Any]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import tensorflow as tf
 
-from belightrec_tf.ranking.ranker import BATCH_CELLS, LEAST_BATCH
+from belightrec_tf.ranking.ranker import batch_budget
 from belightrec_tf.ranking.scorer import HIDDEN, NONE, Entries, Scorer
 from belightrec_tf.runs.run import Run
 from belightrec_tf.serving.ids import IdTable
@@ -91,8 +91,7 @@ class Service(tf.Module):
         costs = self._scorer.columns + self._entry_cells * entries
         for name in rows.keys() & {"allow", "deny", "candidates"}:
             costs += tf.cast(tf.strings.length(rows[name]), tf.int64)
-        budget = max(BATCH_CELLS, LEAST_BATCH * self._scorer.columns)
-        sizes = tf.unique_with_counts(tf.cumsum(costs) // budget).count
+        sizes = tf.unique_with_counts(tf.cumsum(costs) // batch_budget(self._scorer)).count
         starts = tf.cumsum(sizes, exclusive=True)
 
         def add_part(step: tf.Tensor, done: Columns) -> tuple[tf.Tensor, Columns]:

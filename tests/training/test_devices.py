@@ -13,7 +13,7 @@ import pytest
 import tensorflow as tf
 
 import belightrec_tf as blr
-from belightrec_tf import runtime
+from belightrec_tf import tf_config, tpu
 from belightrec_tf.training import devices
 
 TPU_VARIABLES = "PJRT_DEVICE", "NEXT_PLUGGABLE_DEVICE_USE_C_API", "TF_PLUGGABLE_DEVICE_LIBRARY_PATH"
@@ -30,16 +30,16 @@ def machine(tmp_path, monkeypatch):
         (slot / "device").write_text(f"{device}\n")
 
     plug("0x0042")
-    monkeypatch.setattr(runtime, "PCI_DEVICES", tmp_path / "pci")
-    monkeypatch.setattr(runtime, "sys", SimpleNamespace(modules={}))
-    monkeypatch.setattr(runtime, "os", SimpleNamespace(environ={}))
+    monkeypatch.setattr(tpu, "PCI_DEVICES", tmp_path / "pci")
+    monkeypatch.setattr(tpu, "sys", SimpleNamespace(modules={}))
+    monkeypatch.setattr(tpu, "os", SimpleNamespace(environ={}))
     monkeypatch.setitem(sys.modules, "libtpu", SimpleNamespace(get_library_path=lambda: "tpu.so"))
     monkeypatch.setattr(importlib.metadata, "distributions", lambda name: [name])
-    return SimpleNamespace(plug=plug, environment=runtime.os.environ)
+    return SimpleNamespace(plug=plug, environment=tpu.os.environ)
 
 
 def test_without_a_chip_the_tpu_library_is_left_alone(machine):
-    runtime.prepare_tpu(blr.Config())
+    tpu.prepare_tpu(blr.Config())
     with pytest.raises(blr.InputError, match="has no TPU"):
         blr.train(dataset="demo", strategy="tpu")
     assert machine.environment == {}
@@ -47,19 +47,19 @@ def test_without_a_chip_the_tpu_library_is_left_alone(machine):
 
 def test_with_a_chip_the_environment_names_the_library(machine):
     machine.plug("0x0063")
-    runtime.prepare_tpu(blr.Config(strategy="cpu"))
+    tpu.prepare_tpu(blr.Config(strategy="cpu"))
     assert machine.environment == {}
-    runtime.prepare_tpu(blr.Config())
+    tpu.prepare_tpu(blr.Config())
     assert [machine.environment[name] for name in TPU_VARIABLES] == ["TPU", "true", "tpu.so"]
 
 
 def test_a_tpu_needs_its_kernel_and_its_tensorflow(machine, monkeypatch):
     machine.plug("0x006f")
     with pytest.raises(blr.InputError, match="cannot run --kernel=csr"):
-        runtime.prepare_tpu(blr.Config(strategy="tpu", kernel="csr"))
+        tpu.prepare_tpu(blr.Config(strategy="tpu", kernel="csr"))
     monkeypatch.setattr(importlib.metadata, "distributions", lambda name: [])
     with pytest.raises(blr.InputError, match="needs tensorflow-tpu"):
-        runtime.prepare_tpu(blr.Config(strategy="tpu"))
+        tpu.prepare_tpu(blr.Config(strategy="tpu"))
 
 
 def test_the_tpu_build_compiles_nothing_for_the_cpu(machine):
@@ -117,14 +117,14 @@ def test_missing_devices_are_an_error(shop, strategy):
         ("{'cluster'", None),
     ],
 )
-def test_auto_reads_tf_config(machine, described, expected):
-    machine.environment["TF_CONFIG"] = described
-    assert not runtime.has_workers(blr.Config(strategy="cpu"))
+def test_auto_reads_tf_config(monkeypatch, described, expected):
+    monkeypatch.setenv("TF_CONFIG", described)
+    assert not tf_config.has_workers(blr.Config(strategy="cpu"))
     if expected is None:
         with pytest.raises(blr.InputError, match="TF_CONFIG must list"):
-            runtime.has_workers(blr.Config())
+            tf_config.has_workers(blr.Config())
     else:
-        assert runtime.has_workers(blr.Config()) is expected
+        assert tf_config.has_workers(blr.Config()) is expected
 
 
 TWO_CPUS = """
