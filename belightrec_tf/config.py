@@ -216,7 +216,7 @@ class Config:
         choices=("spectral", "glorot", "normal"),
     )
     averaging: float = setting(
-        0.95, "The decay of the moving average of the weights; 0 for none.", low=0, high=0.9999
+        0.98, "The decay of the moving average of the weights; 0 for none.", low=0, high=0.9999
     )
     max_epochs: int | None = setting(
         None, "The most epochs to train for; if unset 1000, or 40 with no validation rows.", low=1

@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import logging
-import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -27,15 +26,9 @@ from belightrec_tf.text.similarity import similarity_graph
 from belightrec_tf.text.vectors import TextVectors, text_vectors
 from belightrec_tf.training.devices import kernel_for
 from belightrec_tf.training.loop import Trained, train_model
+from belightrec_tf.training.schedule import taking_in
 
 logger = logging.getLogger(__name__)
-
-TAKE_IN_SHARE = 0.3
-"""The share of the chosen steps for which new rows are trained on."""
-LEAST_TAKE_IN_STEPS = 16
-FULL_RATE_SHARE = 0.1
-"""A smaller share of new rows lowers the rate in step, so that daily updates do not overtrain."""
-LEAST_RATE_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -104,8 +97,7 @@ class Stages:
         self, rows: pd.DataFrame, new_rows: int, weights: list[np.ndarray], chosen_steps: int
     ) -> Trained:
         """Trains on from `weights` over the graph of `rows`, of which `new_rows` are new."""
-        share = new_rows / len(rows) / FULL_RATE_SHARE
-        steps = max(math.ceil(TAKE_IN_SHARE * chosen_steps), LEAST_TAKE_IN_STEPS)
+        steps, rate_share = taking_in(new_rows / len(rows), chosen_steps)
         with self.timed("taking_in"):
             return train_model(
                 self.model_class,
@@ -113,7 +105,7 @@ class Stages:
                 self.config,
                 weights=weights,
                 steps=steps,
-                rate_share=min(max(share, LEAST_RATE_SHARE), 1),
+                rate_share=rate_share,
                 checkpoint_path=self.checkpoint(f"take-in-{len(rows)}"),
                 stage="Taking rows in",
             )

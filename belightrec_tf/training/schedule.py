@@ -9,11 +9,16 @@ from belightrec_tf.config import Config
 STEPS_PER_EPOCH = 8
 """A step propagates the whole graph whatever its batch, so the batch grows with the data."""
 SMALLEST_BATCH = 512
-LARGE_BATCH_RATE = 0.02
-L2_TIMES_ROWS, LEAST_L2, MOST_L2 = 2500, 1e-3, 3e-2
+LARGE_BATCH_RATE, MATRIX_RATE = 0.08, 0.01
+"""The second is for a model with weights that all nodes share, which large steps throw off."""
+L2_TIMES_ROWS, LEAST_L2, MOST_L2 = 3500, 1e-3, 4e-2
 """More rows need less restraint."""
 MOST_EPOCHS = 1000
 EPOCHS_WITHOUT_VALIDATION = 40
+FULL_LENGTH_SHARE, LEAST_TAKE_IN_STEPS = 0.25, 16
+"""This share of new rows is trained on for all the chosen steps, and a smaller one for fewer."""
+FULL_RATE_SHARE, LEAST_RATE_SHARE = 0.08, 0.005
+"""A smaller share of new rows lowers the rate in step, so that daily updates do not overtrain."""
 
 
 class Check(NamedTuple):
@@ -34,17 +39,29 @@ class Schedule:
     steps: int
 
     @classmethod
-    def of(cls, config: Config, rows: int, validated: bool) -> "Schedule":
+    def of(cls, config: Config, rows: int, validated: bool, matrices: bool = False) -> "Schedule":
         """An epoch is as many triples as there are training `rows`."""
         usual = max(math.ceil(rows / STEPS_PER_EPOCH), SMALLEST_BATCH)
         size = math.ceil((config.batch_size or usual) / config.negatives) * config.negatives
-        rate = config.learning_rate or LARGE_BATCH_RATE * math.sqrt(min(size / usual, 1))
+        full_rate = MATRIX_RATE if matrices else LARGE_BATCH_RATE
+        rate = config.learning_rate or full_rate * math.sqrt(min(size / usual, 1))
         per_epoch = math.ceil(rows / size)
         epochs = config.max_epochs or (MOST_EPOCHS if validated else EPOCHS_WITHOUT_VALIDATION)
         l2 = min(max(L2_TIMES_ROWS / max(rows, 1), LEAST_L2), MOST_L2)
         return cls(
             size, rate, l2 if config.l2 is None else config.l2, per_epoch, epochs * per_epoch
         )
+
+
+def taking_in(new_share: float, chosen_steps: int) -> tuple[int, float]:
+    """The steps and the share of the rate with which to train on when `new_share` of rows is new.
+
+    >>> taking_in(0.125, 200), taking_in(0.01, 200)
+    ((100, 1), (16, 0.125))
+    """
+    steps = math.ceil(min(new_share / FULL_LENGTH_SHARE, 1) * chosen_steps)
+    rate_share = min(max(new_share / FULL_RATE_SHARE, LEAST_RATE_SHARE), 1)
+    return max(steps, LEAST_TAKE_IN_STEPS), rate_share
 
 
 def checks_without_gain(curve: list[Check], min_gain: float) -> int:

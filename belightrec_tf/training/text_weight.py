@@ -15,7 +15,7 @@ from belightrec_tf.training.schedule import Schedule
 
 MODERATE = 0.5
 OTHERS = (1.0, 0.0)
-TRIAL_EPOCHS = 8
+TRIAL_EPOCHS = 5
 LEAST_USERS = 50
 
 

@@ -20,7 +20,6 @@ from belightrec_tf.data.dataset import Part
 from belightrec_tf.data.loading import load_dataset
 from belightrec_tf.graph.adjacency import Graph
 from belightrec_tf.models import LightGCN
-from belightrec_tf.runs.stages import TAKE_IN_SHARE
 from belightrec_tf.training.sampling import Sampler
 from belightrec_tf.training.schedule import Schedule
 from belightrec_tf.training.start import build_model
@@ -57,7 +56,6 @@ def pack(folder: Path, graph: Graph, config: Config, start: np.ndarray) -> None:
         "losses": losses,
         "schedule": dataclasses.asdict(schedule),
         "settings": config.result_settings(),
-        "take_in_share": TAKE_IN_SHARE,
     }
     (folder / "facts.json").write_text(json.dumps(facts))
 

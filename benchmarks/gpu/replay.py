@@ -7,7 +7,6 @@ ranking, so this says nothing of TensorFlow's own runtime or of the `csr` kernel
 """
 
 import json
-import math
 import sys
 import time
 from pathlib import Path
@@ -20,7 +19,7 @@ from jax.extend import backend
 from belightrec_tf.config import Config
 from belightrec_tf.threads import in_threads
 from belightrec_tf.training.sampling import Sampler
-from belightrec_tf.training.schedule import Check, Schedule, checks_without_gain
+from belightrec_tf.training.schedule import Check, Schedule, checks_without_gain, taking_in
 
 STOPPING_USERS = 10_000
 TIMED_STEPS = 500
@@ -98,7 +97,7 @@ def whole_run(folder: Path, start: np.ndarray) -> np.ndarray:
             best = step, stage.weights()
         curve.append(Check(step, step / stage.schedule.steps_per_epoch, loss, recall))
     last.start(best[1])
-    last.advance(range(math.ceil(stage.facts["take_in_share"] * best[0])))
+    last.advance(range(taking_in(config.valid_share, best[0])[0]))
     print(f"Best at step {best[0]} of {step}; training took {time.perf_counter() - started:.1f} s")
     return last.top(np.arange(last.interactions.shape[0]))
 
