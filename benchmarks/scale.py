@@ -13,6 +13,7 @@ import contextlib
 import multiprocessing
 import re
 import shutil
+import statistics
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -64,27 +65,28 @@ def main() -> None:
         with multiprocessing.Pool(1) as pool:  # Apart, so that its memory does not count.
             pool.apply(write_tables, (folder, options.times))
 
-    meter, steps = Meter(), collections.Counter[str]()
+    meter, calls = Meter(), collections.defaultdict(list)
     with meter.stage("start"):
         start_tensorflow()
-        from belightrec_tf.runs import stages
+        from belightrec_tf.runs import protocol, stages
         from belightrec_tf.training import loop
 
-    def counted(stepper_for: Callable) -> Callable:
-        def build(*arguments: object) -> object:
-            stepper = stepper_for(*arguments)
-            step = stepper.step
+    def timed(name: str, work: Callable) -> Callable:
+        def call(argument: object) -> float:
+            started = time.perf_counter()
+            result = float(work(argument))
+            calls[name].append(time.perf_counter() - started)
+            return result
 
-            def timed_step(batch: object) -> object:
-                started = time.perf_counter()
-                loss = step(batch)
-                steps.update(count=1, seconds=time.perf_counter() - started)
-                return loss
+        return call
 
-            stepper.step = timed_step
-            return stepper
+    def timed_stepper(*arguments: object, build: Callable = loop.stepper_for) -> object:
+        stepper = build(*arguments)
+        stepper.step = timed("steps", stepper.step)
+        return stepper
 
-        return build
+    def timed_validator(*arguments: object, build: Callable = protocol._validator) -> Callable:
+        return timed("checks", build(*arguments))
 
     def vectors(texts: list[str], _: object) -> dict:
         return dict(zip(texts, made_up_vectors(ITEMS * options.times), strict=False))
@@ -93,7 +95,8 @@ def main() -> None:
         mock.patch("belightrec_tf.text.vectors.cached_vectors", vectors),
         mock.patch.object(api, "load_dataset", meter.stage("reading")(api.load_dataset)),
         mock.patch.object(stages.Stages, "timed", lambda _, name: meter.stage(name)),
-        mock.patch.object(loop, "stepper_for", counted(loop.stepper_for)),
+        mock.patch.object(loop, "stepper_for", timed_stepper),
+        mock.patch.object(protocol, "_validator", timed_validator),
         meter.stage("saving"),
     ):
         recommender = api.train(
@@ -108,7 +111,8 @@ def main() -> None:
     for name, seconds in meter.seconds.items():
         print(f"{name:14} {seconds:8.1f} s {meter.peaks[name]:6.2f} GB")
     print(f"{'whole':14} {sum(meter.seconds.values()):8.1f} s {max(meter.peaks.values()):6.2f} GB")
-    print(f"{steps['count']} steps took {steps['seconds']:.1f} s")
+    for name, times in calls.items():
+        print(f"{len(times)} {name} took {sum(times):.1f} s, {statistics.median(times):.3f} s each")
 
 
 if __name__ == "__main__":

@@ -23,6 +23,16 @@ def main(folder: Path) -> None:
     def by_implicit() -> np.ndarray:
         return model.recommend(np.arange(len(users)), seen, N=20)[0]
 
+    def by_faiss() -> np.ndarray:
+        """faiss cannot hide a user's items, so it finds that many more, for like users at once."""
+        lengths, lists = np.diff(seen.indptr), np.empty((len(users), 20), int)
+        bands = (2 * np.log2(lengths + 20)).astype(int)
+        for rows in (np.flatnonzero(bands == band) for band in np.unique(bands)):
+            found = index.search(users[rows], 20 + int(lengths[rows].max()))[1]
+            hidden = seen[rows[:, None], found].toarray() > 0
+            lists[rows] = np.take_along_axis(found, hidden.argsort(1, "stable")[:, :20], 1)
+        return lists
+
     def best(work: object) -> float:
         return min(timeit.repeat(work, number=1, repeat=3))
 
@@ -30,8 +40,10 @@ def main(folder: Path) -> None:
         own_threads = best(by_implicit)
     np.save(folder / "lists.npy", by_implicit())
     seconds = {"implicit": min(own_threads, best(by_implicit))}
-    # faiss cannot hide each user's own items, and is not charged for it.
-    print(json.dumps(seconds | {"faiss": best(lambda: index.search(users, 20))}))
+    assert (by_faiss() == by_implicit()).mean() > 0.99
+    seconds["faiss"] = best(by_faiss)
+    seconds["faiss, hiding nothing"] = best(lambda: index.search(users, 20))
+    print(json.dumps(seconds))
 
 
 if __name__ == "__main__":
