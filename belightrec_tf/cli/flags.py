@@ -57,7 +57,8 @@ class Flags:
         try:
             _, *stray = self.values(["belightrec", *arguments])
         except flags.Error as error:
-            raise InputError(f"{str(error).rstrip('.')}. --help lists the flags.") from error
+            cause = str(error).rstrip(" .?") + ("?" if str(error).endswith("?") else ".")
+            raise InputError(f"{cause} --help lists the flags.") from error
         except UnicodeDecodeError as error:
             raise InputError("--flagfile is not UTF-8 text. Save it as UTF-8.") from error
         if stray:

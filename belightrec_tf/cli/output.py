@@ -39,7 +39,7 @@ def print_lists(lists: pd.DataFrame, most: int | None = None) -> None:
         return
     dull = [name for name in ("title", "fallback") if not lists[name].astype(bool).any()]
     shown = lists.drop(columns=[*dull, "reason_ids"], errors="ignore").iloc[:most]
-    print(printable(shown.to_string(index=False, float_format="{:.3f}".format, max_colwidth=60)))
+    print(printable(shown.to_string(index=False, float_format="{:.3f}".format, max_colwidth=100)))
     if len(shown) < len(lists):
         print(f"... and {len(lists) - len(shown):,} more rows: use --output.", file=sys.stderr)
 

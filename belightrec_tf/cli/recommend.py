@@ -6,6 +6,7 @@ belightrec recommend --run=runs/shop --history=0439023483,0316015849 --reasons
 
 import belightrec_tf as blr
 from belightrec_tf.cli.flags import Flags
+from belightrec_tf.cli.screen import printable
 from belightrec_tf.config import check_k
 from belightrec_tf.errors import InputError
 from belightrec_tf.paths import user_path
@@ -55,5 +56,6 @@ def run(flags: Flags) -> None:
         lists = recommender.recommend(flags["users"], k, **filters, **personal)
     if path:
         output.write_lists(lists, path)
+        print(printable(f"The lists are in {path}."))
     else:
         output.print_lists(lists, None if chosen else output.SCREEN_ROWS)

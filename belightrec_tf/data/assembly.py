@@ -35,5 +35,5 @@ def describe(dataset: Dataset) -> str:
     untaken = items - dataset.rows["item"].nunique()
     return (
         f"There are {users:,} users, {items:,} items and {len(dataset.rows):,} interactions;"
-        f" {with_text:,} items have text and {untaken:,} have no interactions."
+        f" items with text: {with_text:,}, and without interactions: {untaken:,}."
     )

@@ -99,7 +99,7 @@ def only(sheet: Sheet, role: Role, columns: list[str], required: bool = False) -
     raise InputError(
         f"{sheet.name} has {cause}. Its columns are {listed(sheet.frame.columns)}."
         f" Name the right one with --{role.setting}"
-        + ("." if columns else ", or add a header if there is none.")
+        + ("." if columns else ", add a header if there is none, or see if the tables are swapped.")
     )
 
 

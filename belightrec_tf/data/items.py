@@ -90,7 +90,7 @@ def check_join(taken: pd.Index, listed_ids: pd.Index) -> list[str]:
     if alike := len(set(map(_loosely, absent)) & set(map(_loosely, spare))):
         cause = (
             f" {alike:,} ids differ only in leading zeros, a final .0 or letter case, as happens"
-            " in a spreadsheet; export both id columns as text."
+            " in a spreadsheet; export both id columns as text, or give pandas dtype=str."
         )
     if len(absent) == len(taken):
         raise InputError(

@@ -110,7 +110,12 @@ BODY = _role(
     " subject subjects brand author authors bookauthor artist director ingredients "
     + _ids_of(f"{_THINGS} short long", "description desc category"),
 )
-AVAILABLE = _role("availability", "available_column", "available isavailable availability instock")
+AVAILABLE = _role(
+    "availability",
+    "available_column",
+    "available isavailable availability instock",
+    "stock stocklevel stockquantity stockstatus quantityinstock unitsinstock",
+)
 
 INTERACTION_ROLES = (USER, ITEM, RATING, TIME, EVENT)
 ITEM_ROLES = (ITEM_TABLE_ID, TITLE, BODY, AVAILABLE)

@@ -53,9 +53,10 @@ def summary_text(run: Run) -> str:
     means |= {name: details["baselines"][name]["means"] for name in shown}
     table = pd.DataFrame(means).T[[*PAPER_METRICS, "coverage@20"]].rename_axis(columns=part)
     lines = [verdict(run), "", table.to_string(float_format="{:.4f}".format)]
+    lines.append(f"Your model is {run.config.model}; what stands under it is there to compare.")
     if rows := details["new_item_rows"]:
         lines.append(
-            f"{rows:,} of these {details['rows']:,} rows are of items with no earlier rows."
+            f"Of the {details['rows']:,} rows scored, items with no earlier rows have {rows:,}."
         )
     if (new := details["new_users"])["users"]:
         lines.append(

@@ -11,6 +11,7 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from belightrec_tf.config import Config
 from belightrec_tf.errors import InputError
@@ -147,18 +148,25 @@ def _download_handle(handle: str, target: Path) -> None:
 
 def _snapshot(name: str) -> Path:
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import tqdm
 
     from belightrec_tf.text.conversion import bert_settings
 
+    class NoBar(tqdm):
+        """The hub leaves its bars open, and they would be redrawn until the process ends."""
+
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"disable": True})
+
     # A model of another kind is refused before its weights are downloaded.
     try:
-        settings = snapshot_download(name, allow_patterns="config.json")
+        settings = snapshot_download(name, allow_patterns="config.json", tqdm_class=NoBar)
     except Exception as error:
         raise InputError(
             f"it is no folder here, and asking Hugging Face failed. {error}"
         ) from error
     bert_settings(Path(settings))
-    return Path(snapshot_download(name, allow_patterns=list(HUGGING_FACE_FILES)))
+    return Path(snapshot_download(name, allow_patterns=list(HUGGING_FACE_FILES), tqdm_class=NoBar))
 
 
 def _folder_source(folder: Path) -> Source:

@@ -83,7 +83,7 @@ def _encode(texts: list[str], config: Config, folder: Path) -> dict[str, np.ndar
                 bar.update(count := int(tokens.lengths[rows].sum()))
                 done += count
                 if (seconds := time.monotonic() - last_save) >= SAVE_SECONDS:
-                    if not saved:
+                    if not saved and done < total:
                         left = tqdm.format_interval(seconds * (total - done) / done)
                         logger.info("Encoding should take about %s more", left)
                     _write(folder, unsaved)

@@ -191,3 +191,13 @@ def test_a_refusal_names_the_cause(load, items, chosen, message):
 )
 def test_cleaning(text, cleaned):
     assert clean_texts(pd.Series([text], dtype=object)).tolist() == [cleaned]
+
+
+@pytest.mark.parametrize(
+    ("columns", "available"),
+    [({"Stock": [0, 7]}, [False, True]), ({"Stock": [0, 7], "available": [1, 0]}, [True, False])],
+)
+def test_a_stock_count_says_what_is_available_unless_a_column_says_so_itself(columns, available):
+    rows = pd.DataFrame({"user_id": ["ann", "bob"], "item_id": ["a", "b"]})
+    items = pd.DataFrame({"item_id": ["a", "b"], "title": ["Tea", "Jam"], **columns})
+    assert load_dataset(Config(), rows, items).items["available"].tolist() == available

@@ -25,16 +25,12 @@ def named_tables(config: Config) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]
     """
     name = str(config.dataset)
     if name == "demo":
-        rows, items = demo_tables()
-        notes = ["The demo's readers and books are made up."]
-    else:
-        rows, items, notes = _prepared(name, config)
+        return *demo_tables(), ["The demo's readers and books are made up."]
+    rows, items, notes = _prepared(name, config)
     built = Statistics.of(
         rows["user_id"].nunique(), len(rows), items["title"], items["description"]
     )
-    notes.append(f"{name} as built: {built}.")
-    if name in PAPER_STATISTICS:
-        notes.append(f"{name} in the paper: {PAPER_STATISTICS[name]}.")
+    notes += [f"{name} as built: {built}.", f"{name} in the paper: {PAPER_STATISTICS[name]}."]
     return rows, items, notes
 
 
