@@ -223,8 +223,11 @@ class Config:
     )
     check_every: int = setting(3, "Epochs between checks of validation Recall@20.", low=1)
     patience: int = setting(4, "Stop after this many checks without a gain.", low=1)
-    min_gain: float = setting(
-        0.002, "The relative rise in recall that counts as a gain.", low=0, high=1
+    min_gain: float | None = setting(
+        None,
+        "The relative rise in recall that counts as a gain; if unset 0.002, or 0.01 for hybrid.",
+        low=0,
+        high=1,
     )
     take_in: bool = setting(
         True, "Train on held-out rows once they have served. Off compares with published figures."
@@ -262,6 +265,12 @@ class Config:
     def weight_of_b(self) -> float:
         """`text_weight`, or the paper's 1 while it is unset."""
         return 1.0 if self.text_weight is None else self.text_weight
+
+    @property
+    def least_gain(self) -> float:
+        """`min_gain`, or while it is unset the model's. `hybrid` owes little to the last steps."""
+        usual = 0.01 if self.model == "hybrid" else 0.002
+        return usual if self.min_gain is None else self.min_gain
 
     def for_reading(self, **reading: Any) -> "Config":
         """These settings with other ways to read tables, for an update."""

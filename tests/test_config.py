@@ -65,3 +65,8 @@ def test_an_update_may_change_only_how_tables_are_read():
 def test_a_wrong_k_is_refused(k):
     with pytest.raises(InputError, match="k must be"):
         check_k(k)
+
+
+def test_hybrid_stops_on_a_larger_gain_unless_one_is_given():
+    assert configure().least_gain > configure(model="belightrec").least_gain > 0
+    assert configure(min_gain=0).least_gain == 0

@@ -85,7 +85,7 @@ def train_model(
         logger.info("%s goes on from its checkpoint at step %d.", stage, progress.step)
 
     def finished() -> bool:
-        waited = checks_without_gain(progress.curve, config.min_gain)
+        waited = checks_without_gain(progress.curve, config.least_gain)
         return progress.step >= last or waited >= config.patience
 
     batches = in_threads(sampler.batch, range(progress.step, last))
@@ -109,7 +109,7 @@ def train_model(
                     bar.set_postfix({"recall@20": f"{recall:.4f}"}, refresh=False)
             if validate is not None and progress.step % interval <= 1:
                 # The time left is the time until training stops unless recall rises again.
-                left = config.patience - checks_without_gain(progress.curve, config.min_gain)
+                left = config.patience - checks_without_gain(progress.curve, config.least_gain)
                 bar.total = min(last, (progress.step // interval + left) * interval)
             bar.update()
             checkpoint.write_if_due(lambda: progress.to_arrays() | stepper.state(), finished())
