@@ -51,5 +51,6 @@ def choose_text_weight(
         return recalls[str(weight)]
 
     needed = trial(MODERATE) * (1 + 1 / math.sqrt(users))
-    chosen = next((weight for weight in OTHERS if trial(weight) > needed), MODERATE)
-    return chosen, recalls
+    # Both are tried: so early in training, more of a useless B can beat less, but not none.
+    recall, best = max((trial(weight), weight) for weight in OTHERS)
+    return best if recall > needed else MODERATE, recalls
