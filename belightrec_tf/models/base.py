@@ -21,6 +21,12 @@ class GraphModel(keras.Model):
     linear: ClassVar[bool] = False
     """Whether each column of the output depends on the same column of the input alone."""
 
+    rate: ClassVar[float | None] = None
+    """Adam's rate in the fast recipe, if not the usual one.
+
+    Propagation over the interactions damps large steps, and weight matrices spread them.
+    """
+
     def __init__(self, graph: Graph, config: Config) -> None:
         super().__init__()
         self.embeddings = self.add_weight(

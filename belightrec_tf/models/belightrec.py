@@ -17,6 +17,7 @@ class BeLightRec(GraphModel):
 
     uses_text = True
     linear = True
+    rate = 0.08
 
     def __init__(self, graph: Graph, config: Config) -> None:
         super().__init__(graph, config)

@@ -15,6 +15,7 @@ class BeLightRecW(GraphModel):
     """
 
     uses_text = True
+    rate = 0.01
 
     def __init__(self, graph: Graph, config: Config) -> None:
         super().__init__(graph, config)

@@ -11,6 +11,7 @@ class LightGCN(GraphModel):
     """The mean of layers 0 to K, each propagated from the last over the interactions (Eq. 2)."""
 
     linear = True
+    rate = 0.08
 
     def __init__(self, graph: Graph, config: Config) -> None:
         super().__init__(graph, config)

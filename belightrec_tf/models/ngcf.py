@@ -11,6 +11,8 @@ from belightrec_tf.models.base import GraphModel
 class NGCF(GraphModel):
     """Each layer is LeakyReLU(W1 (e + Ae) + W2 (e * Ae)); layers are normalised and joined."""
 
+    rate = 0.01
+
     def __init__(self, graph: Graph, config: Config) -> None:
         super().__init__(graph, config)
         self.propagate = graph.product(interactions=1)

@@ -33,7 +33,7 @@ class Ranker:
     """`permitted`, where it is taken, is a bool `[items]` that holds for every row."""
 
     def __init__(self, tables: ScoreTables, keep_seen: bool = False) -> None:
-        self.tables, self.scorer = tables, Scorer(tables, keep_seen)
+        self.scorer, self._links = Scorer(tables, keep_seen), tables.links.shape[1]
         self._lengths = np.append(np.diff(tables.history_starts), 0)
         self._top = tf.function(
             self._top_for_rows, [_NUMBERS] * 3 + _K_AND_PENALTY, autograph=False
@@ -44,7 +44,6 @@ class Ranker:
 
     def replace_tables(self, tables: ScoreTables) -> None:
         """Goes on with other tables for the same rows, without tracing again."""
-        self.tables = tables
         self.scorer.assign(tables)
 
     def for_users(self, users: np.ndarray, k: int, permitted: np.ndarray | None = None) -> Ranked:
@@ -94,7 +93,7 @@ class Ranker:
         return self.scorer.best(filtered, fallback, k)
 
     def _in_batches(self, rank: Callable[[slice], Lists], lengths: np.ndarray) -> Ranked:
-        costs = self.scorer.columns + 2 * self.tables.links.shape[1] * lengths.astype(np.int64)
+        costs = self.scorer.columns + 2 * self._links * lengths.astype(np.int64)
         first, *others = batches(costs, batch_budget(self.scorer))
         parts = [rank(first)]
         if others:

@@ -45,8 +45,9 @@ def fit(
     stages = Stages(dataset, config, model_class, checkpoints)
     rows = dataset.rows_through(Part.TRAIN)
     valid, test = HeldOut.of(dataset, Part.VALID).sample(VALID_USERS), _test_rows(dataset)
-    first, chosen = _choose(stages, rows, valid)
-    trained, rankings, blend = first, stages.rankings(rows, first.vectors), None
+    trained, chosen = _choose(stages, rows, valid)
+    steps, curve = trained.steps, [check._asdict() for check in trained.curve]
+    rankings, blend = stages.rankings(rows, trained.vectors), None
     if rankings.signals is not None:
         with stages.timed("blending"):
             blend = choose_blend(rankings.signals, valid, by_time=dataset.split == "time")
@@ -64,10 +65,9 @@ def fit(
         more = dataset.rows_through(part)
         if config.take_in and len(more) > len(rows):
             del rankings
-            trained = stages.take_in(more, len(more) - len(rows), trained.weights, first.steps)
+            trained = stages.take_in(more, len(more) - len(rows), trained.weights, steps)
             rows, rankings = more, stages.rankings(more, trained.vectors)
 
-    curve = [check._asdict() for check in first.curve]
     metrics |= {"chosen": chosen, "curve": curve, "seconds": stages.seconds}
     known = dataclasses.replace(dataset, rows=rows.reset_index(drop=True), given_test=None)
     tables, lineage = rankings.of(blend), (run_key(dataset, config),)
@@ -78,7 +78,7 @@ def fit(
         known,
         stages.text,
         trained.weights,
-        first.steps,
+        steps,
         blend,
         tables,
         metrics,

@@ -70,13 +70,12 @@ def train_model(
     rises, and the best weights are returned; without it, the last.
     """
     free_traced(graph.nodes)
-    model = build_model(model_class, graph, config, weights)
-    matrices = len(model.trainable_variables) > 1
-    schedule = Schedule.of(config, graph.interactions.nnz, validate is not None, matrices)
+    schedule = Schedule.of(config, graph.interactions.nnz, validate is not None, model_class.rate)
     schedule = replace(schedule, rate=schedule.rate * rate_share)
     sampler = Sampler(graph.interactions, schedule.batch_size, config.seed, config.negatives == 1)
     last = (schedule.steps if steps is None else steps) if sampler.has_triples else 0
     interval = config.check_every * schedule.steps_per_epoch
+    model = build_model(model_class, graph, config, weights)
     stepper = stepper_for(model, graph, config, schedule)
     progress, checkpoint = _Progress(stepper.averaged_weights()), Checkpoint(checkpoint_path)
     if saved := checkpoint.read():

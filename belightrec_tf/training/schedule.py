@@ -9,8 +9,7 @@ from belightrec_tf.config import Config
 STEPS_PER_EPOCH = 8
 """A step propagates the whole graph whatever its batch, so the batch grows with the data."""
 SMALLEST_BATCH = 512
-LARGE_BATCH_RATE, MATRIX_RATE = 0.08, 0.01
-"""The second is for a model with weights that all nodes share, which large steps throw off."""
+USUAL_RATE = 0.02
 L2_TIMES_ROWS, LEAST_L2, MOST_L2 = 3500, 1e-3, 4e-2
 """More rows need less restraint."""
 MOST_EPOCHS = 1000
@@ -39,12 +38,13 @@ class Schedule:
     steps: int
 
     @classmethod
-    def of(cls, config: Config, rows: int, validated: bool, matrices: bool = False) -> "Schedule":
-        """An epoch is as many triples as there are training `rows`."""
+    def of(
+        cls, config: Config, rows: int, validated: bool, full_rate: float | None = None
+    ) -> "Schedule":
+        """An epoch is as many triples as there are training `rows`. `full_rate` is the model's own."""
         usual = max(math.ceil(rows / STEPS_PER_EPOCH), SMALLEST_BATCH)
         size = math.ceil((config.batch_size or usual) / config.negatives) * config.negatives
-        full_rate = MATRIX_RATE if matrices else LARGE_BATCH_RATE
-        rate = config.learning_rate or full_rate * math.sqrt(min(size / usual, 1))
+        rate = config.learning_rate or (full_rate or USUAL_RATE) * math.sqrt(min(size / usual, 1))
         per_epoch = math.ceil(rows / size)
         epochs = config.max_epochs or (MOST_EPOCHS if validated else EPOCHS_WITHOUT_VALIDATION)
         l2 = min(max(L2_TIMES_ROWS / max(rows, 1), LEAST_L2), MOST_L2)

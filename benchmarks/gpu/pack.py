@@ -27,7 +27,7 @@ from belightrec_tf.training.step import Stepper, traced
 
 
 def pack(folder: Path, graph: Graph, config: Config, start: np.ndarray) -> None:
-    schedule = Schedule.of(config, graph.interactions.nnz, validated=True)
+    schedule = Schedule.of(config, graph.interactions.nnz, True, LightGCN.rate)
     model = build_model(LightGCN, graph, config, [start])
     stepper = Stepper(model, config, schedule, "xla")
     sampler = Sampler(graph.interactions, schedule.batch_size, config.seed, config.negatives == 1)
