@@ -3,7 +3,8 @@
     python -m benchmarks.surface RUN [--skip=update,all]
 
 A quick call is repeated, since the first also traces the scorer or loads the encoder. `--skip`
-leaves out the lines that hold one of its words.
+leaves out the lines that hold one of its words. A run of `benchmarks.scale` needs
+`--skip=search,query`, since no encoder gives its made-up vectors.
 """
 
 import argparse

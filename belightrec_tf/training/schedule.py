@@ -41,7 +41,7 @@ class Schedule:
     def of(
         cls, config: Config, rows: int, validated: bool, full_rate: float | None = None
     ) -> "Schedule":
-        """An epoch is as many triples as there are training `rows`. `full_rate` is the model's own."""
+        """An epoch is as many triples as there are training `rows`. `full_rate` is the model's."""
         usual = max(math.ceil(rows / STEPS_PER_EPOCH), SMALLEST_BATCH)
         size = math.ceil((config.batch_size or usual) / config.negatives) * config.negatives
         rate = config.learning_rate or (full_rate or USUAL_RATE) * math.sqrt(min(size / usual, 1))
