@@ -11,7 +11,8 @@ def test_the_demo_is_the_same_every_time():
     rows, items, notes = named_tables(Config(dataset="demo"))
     assert rows.equals(demo_tables()[0])
     assert items.equals(demo_tables()[1])
-    assert "1,000 users, 500 items" in notes[-1]
+    assert (rows["user_id"].nunique(), len(items)) == (1000, 500)
+    assert "made up" in notes[-1]
 
 
 def test_the_demo_has_a_long_tail_and_untaken_books():

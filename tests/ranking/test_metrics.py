@@ -57,8 +57,9 @@ def test_the_margin_is_that_of_a_normal_95_percent_interval():
 
 def test_batches_of_1_7_and_all_give_the_same_metrics_with_tied_scores(shop, monkeypatch):
     dataset = load_dataset(Config(), *shop)
-    popular = ranker.Ranker(popularity_tables(dataset, dataset.rows_through(Part.VALID)))
-    assert len(set(popular.tables.item_bias)) < 20
+    tables = popularity_tables(dataset, dataset.rows_through(Part.VALID))
+    popular = ranker.Ranker(tables)
+    assert len(set(tables.item_bias)) < 20
     held_out, results = HeldOut.of(dataset, Part.TEST), []
     monkeypatch.setattr(ranker, "BATCH_CELLS", 1)
     for rows in 1, 7, 1000:
