@@ -2,15 +2,17 @@
 
 import contextlib
 import dataclasses
-import functools
 import inspect
 import logging
 import os
 import shutil
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from belightrec_tf.config import Config, settings_help
 from belightrec_tf.data.content import Vectors
@@ -21,6 +23,7 @@ from belightrec_tf.pipeline.keys import run_key
 from belightrec_tf.pipeline.loading import load_dataset
 from belightrec_tf.reports.events import EVENTS, check_tensorboard, write_events
 from belightrec_tf.runs.folder import (
+    FILES,
     check_destination,
     check_folder,
     checkpoint_folder,
@@ -29,9 +32,11 @@ from belightrec_tf.runs.folder import (
     tidy,
 )
 from belightrec_tf.runtime.forks import claim_tensorflow
+from belightrec_tf.runtime.sharing import TEAM, from_chief, from_each, is_chief, on_each
 from belightrec_tf.runtime.startup import start_tensorflow
 from belightrec_tf.runtime.tf_config import has_workers
 from belightrec_tf.runtime.tpu import prepare_tpu
+from belightrec_tf.runtime.versions import library_versions
 from belightrec_tf.tables.reading import Table
 from belightrec_tf.text.choice import with_encoder
 from belightrec_tf.text.encoders.sources import lasting_name
@@ -71,14 +76,16 @@ def train(
     if config.tensorboard:
         check_tensorboard()
     tables = interactions, items, valid_interactions, test_interactions, content_vectors
-    work = functools.partial(_trained, config, model_class, tables, output_dir, overwrite)
     prepare_tpu(config)
     if not has_workers(config):
-        return work()
+        return _trained(config, model_class, tables, output_dir, overwrite)
     start_tensorflow()
     from belightrec_tf.cluster import with_workers
 
-    return with_workers(work, config, model_class)
+    # The team decides where to train. It parts afterwards, so a later update takes one device.
+    config = dataclasses.replace(config, strategy="auto")
+    with with_workers():
+        return _trained(config, model_class, tables, output_dir, overwrite)
 
 
 train.__doc__ = f"{inspect.getdoc(train)}\n\n{settings_help()}"
@@ -102,32 +109,61 @@ def _trained(
     overwrite: bool,
 ) -> "Recommender":
     started = time.perf_counter()
-    dataset, config = with_encoder(load_dataset(config, *tables), config)
+    dataset, config = on_each(lambda: with_encoder(load_dataset(config, *tables), config))
     for note in dataset.notes:
         logger.info("%s", note)
-    reading = time.perf_counter() - started
+    reading, key = time.perf_counter() - started, run_key(dataset, config)
+    if TEAM.get():
+        _check_alike(key, saving=output_dir is not None)
     if output_dir is None:
         return _fitted(dataset, config, model_class, None, reading)
 
-    key = run_key(dataset, config)
     folder = user_path(os.fspath(output_dir).replace(KEY_FIELD, key[:10]))
     # The code of a custom model is no part of the key, so nothing of an earlier call is reused.
     reusable = model_class is None
-    if check_destination(folder, [key] * reusable, overwrite):
+    found = from_chief(
+        lambda: {"held": np.array(bool(check_destination(folder, [key] * reusable, overwrite)))}
+    )
+    if found["held"]:
         logger.info("%s already holds this run.", folder)
-        recommender = load(
-            folder,
-            cache_dir=config.cache_dir,
-            encoder=config.encoder,
-            preprocessor=config.preprocessor,
-        )
-        if config.tensorboard and not (folder / EVENTS).exists():
-            write_events(recommender.metrics, folder / EVENTS)
+        recommender = _finished(folder, config)
     else:
         checkpoints = checkpoint_folder(folder) / key if reusable else None
         recommender = _fitted(dataset, config, model_class, checkpoints, reading)
-        recommender.save(folder, overwrite)
-    shutil.rmtree(checkpoint_folder(folder), ignore_errors=True)
+        from_chief(lambda: recommender.save(folder, overwrite))
+    if is_chief():
+        shutil.rmtree(checkpoint_folder(folder), ignore_errors=True)
+    recommender.folder = folder
+    return recommender
+
+
+def _check_alike(key: str, saving: bool) -> None:
+    own = {"data or settings": f"{key} {saving}", "library versions": str(library_versions())}
+    chief, *others = from_each(lambda: {name: np.array(value) for name, value in own.items()})
+    for place, other in enumerate(others, 1):
+        for name in own:
+            if other[name] != chief[name]:
+                raise InputError(
+                    f"Worker {place} has other {name} than worker 0. Give every worker the same"
+                    " files, packages and command."
+                )
+
+
+def _finished(folder: Path, config: Config) -> "Recommender":
+    """The run in the chief's `folder`, which the other workers need not be able to read."""
+    opening = {name: getattr(config, name) for name in ("cache_dir", "encoder", "preprocessor")}
+    names = FILES - {EVENTS} if TEAM.get() else ()
+    files = from_chief(
+        lambda: {n: np.fromfile(folder / n, np.uint8) for n in names if (folder / n).exists()}
+    )
+    if not is_chief():
+        with tempfile.TemporaryDirectory() as scratch:
+            for name in FILES.intersection(files):
+                files[name].tofile(Path(scratch, name))
+            return on_each(lambda: load(scratch, **opening))
+    recommender = on_each(lambda: load(folder, **opening))
+    if config.tensorboard and not (folder / EVENTS).exists():
+        write_events(recommender.metrics, folder / EVENTS)
     return recommender
 
 

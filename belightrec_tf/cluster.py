@@ -1,24 +1,21 @@
-"""`train` on several workers: the chief does the work and writes the run, and all return it."""
+"""The workers in TF_CONFIG. Each runs the whole of `train`, and they meet in collectives."""
 
-import dataclasses
+import contextlib
+import functools
+import io
 import logging
-import tempfile
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import tensorflow as tf
 
-from belightrec_tf.config import Config
 from belightrec_tf.errors import InputError
-from belightrec_tf.models import GraphModel
-from belightrec_tf.recommender import Recommender
-from belightrec_tf.runs.folder import FILES
-from belightrec_tf.runs.store import read_run, write_run
-from belightrec_tf.training.workers import CLUSTER, follow, join_cluster, send
+from belightrec_tf.runtime.sharing import TEAM, Arrays, Team
 
 logger = logging.getLogger(__name__)
 
+WORDS_AT_ONCE = 2**23
+"""Arrays travel in pieces, because one message ends at 2 GB."""
 LOST = (
     tf.errors.UnavailableError,
     tf.errors.AbortedError,
@@ -27,56 +24,70 @@ LOST = (
 )
 
 
-def with_workers(
-    work: Callable[[], Recommender], config: Config, custom: type[GraphModel] | None
-) -> Recommender:
+@contextlib.contextmanager
+def with_workers() -> Iterator[None]:
+    """Within the block, `runtime.sharing` and the training steps use every worker."""
     logger.info("Waiting for the workers in TF_CONFIG.")
-    strategy = join_cluster()
+    joined = TEAM.set(_team())
     try:
-        if strategy.extended.should_checkpoint:
-            return _as_chief(strategy, work, custom)
-        return _as_follower(strategy, config, custom)
+        yield
     except LOST as error:
         raise InputError(
             "A worker was lost. Give the same command on every worker again to go on."
         ) from error
-
-
-def _as_chief(
-    strategy: tf.distribute.Strategy,
-    work: Callable[[], Recommender],
-    custom: type[GraphModel] | None,
-) -> Recommender:
-    joined = CLUSTER.set(strategy)
-    try:
-        recommender = work()
-    except (InputError, OSError) as error:
-        send(strategy, "fail", {"message": np.array(str(error))})
-        raise
     finally:
-        CLUSTER.reset(joined)
-    with tempfile.TemporaryDirectory() as scratch:
-        write_run(recommender.run, Path(scratch))
-        files = {path.name: np.fromfile(path, np.uint8) for path in Path(scratch).iterdir()}
-    send(strategy, "finish", files | {"folder": np.array(str(recommender.folder or ""))})
-    # The workers part here, so a later update takes one device.
-    alone = dataclasses.replace(recommender.config, strategy="auto")
-    parted = Recommender(dataclasses.replace(recommender.run, config=alone), custom)
-    parted.folder = recommender.folder
-    return parted
+        TEAM.reset(joined)
 
 
-def _as_follower(
-    strategy: tf.distribute.Strategy, config: Config, custom: type[GraphModel] | None
-) -> Recommender:
-    logger.info("Training with the chief's data and settings. The chief writes the run.")
-    files = follow(strategy, custom)
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in FILES.intersection(files):
-            files[name].tofile(Path(scratch, name))
-        run = read_run(Path(scratch), cache_dir=config.cache_dir)
-    folder = str(files["folder"])
-    # The encoder's name came from another machine, so it is checked as a stored one is.
-    recommender = Recommender(run, custom, named_by=Path(folder))
-    recommender.folder = Path(folder) if folder else None
-    return recommender
+@functools.cache
+def _team() -> Team:
+    try:
+        strategy = tf.distribute.MultiWorkerMirroredStrategy()
+    except (RuntimeError, ValueError, tf.errors.OpError) as error:
+        raise InputError(
+            f"Cannot join the workers in TF_CONFIG: {error}. Check the addresses, and train before"
+            " anything else runs TensorFlow."
+        ) from error
+    devices = len(strategy.extended.worker_devices)
+
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.int64)], autograph=False)
+    def joined(words: tf.Tensor) -> tf.Tensor:
+        spread = strategy.experimental_distribute_values_from_function(
+            lambda context: words[:0] if context.replica_id_in_sync_group % devices else words
+        )
+        return strategy.gather(spread, axis=0)
+
+    numbers = strategy.experimental_distribute_values_from_function(
+        lambda context: context.replica_id_in_sync_group
+    )
+    place = int(strategy.experimental_local_results(numbers)[0]) // devices
+    gather = functools.partial(_gathered, lambda words: np.asarray(joined(words)), place)
+    return Team(strategy, place, strategy.num_replicas_in_sync // devices, gather)
+
+
+def _gathered(joined: Callable, place: int, own: Arrays) -> list[Arrays]:
+    """`joined` gives the words of all workers, one after the other."""
+    words = _packed(own)
+    sizes = joined(np.array([len(words)]))
+    files = [io.BytesIO() for _ in sizes]
+    for start in range(0, sizes.max(), WORDS_AT_ONCE):
+        ends = (sizes - start).clip(0, WORDS_AT_ONCE).cumsum()
+        pieces = np.split(joined(words[start : start + WORDS_AT_ONCE]), ends[:-1])
+        for sender in set(range(len(sizes))) - {place}:
+            files[sender].write(pieces[sender].data)
+    return [own if sender == place else _unpacked(file) for sender, file in enumerate(files)]
+
+
+def _packed(arrays: Arrays) -> np.ndarray:
+    file = io.BytesIO()
+    if arrays:
+        np.savez(file, allow_pickle=False, **arrays)
+    file.write(bytes(-file.tell() % 8))
+    return np.frombuffer(file.getbuffer(), np.int64)
+
+
+def _unpacked(file: io.BytesIO) -> Arrays:
+    if not file.tell():
+        return {}
+    file.seek(0)
+    return dict(np.load(file, allow_pickle=False))

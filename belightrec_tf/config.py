@@ -271,7 +271,9 @@ class Config:
         None, "The most epochs to train for; if unset 1000, or 40 with no validation rows.", low=1
     )
     check_every: int = _training(3, "Epochs between checks of validation Recall@20.", low=1)
-    patience: int = _training(4, "Stop after this many checks without a gain.", low=1)
+    patience: int | None = _training(
+        None, "Stop after this many checks without a gain; if unset 4, or 1 for hybrid.", low=1
+    )
     min_gain: float | None = _training(
         None,
         "The relative rise in recall that counts as a gain; if unset 0.002, or 0.01 for hybrid.",
@@ -341,6 +343,11 @@ class Config:
         """`min_gain`, or while it is unset the model's. `hybrid` owes little to the last steps."""
         usual = 0.01 if self.model == "hybrid" else 0.002
         return usual if self.min_gain is None else self.min_gain
+
+    @property
+    def idle_checks(self) -> int:
+        """`patience`, or while it is unset the model's."""
+        return self.patience or (1 if self.model == "hybrid" else 4)
 
     def for_reading(self, **reading: Any) -> "Config":
         """These settings with other ways to read tables, for an update."""

@@ -68,7 +68,7 @@ def main() -> None:
     meter, calls = Meter(), collections.defaultdict(list)
     with meter.stage("start"):
         start_tensorflow()
-        from belightrec_tf.pipeline import protocol, stages
+        from belightrec_tf.pipeline import stages
         from belightrec_tf.training import loop
 
     def timed(name: str, work: Callable) -> Callable:
@@ -85,9 +85,6 @@ def main() -> None:
         stepper.step = timed("steps", stepper.step)
         return stepper
 
-    def timed_validator(*arguments: object, build: Callable = protocol._validator) -> Callable:
-        return timed("checks", build(*arguments))
-
     def vectors(texts: list[str], _: object) -> dict:
         return dict(zip(texts, made_up_vectors(ITEMS * options.times), strict=False))
 
@@ -96,7 +93,6 @@ def main() -> None:
         mock.patch.object(api, "load_dataset", meter.stage("reading")(api.load_dataset)),
         mock.patch.object(stages.Stages, "timed", lambda _, name: meter.stage(name)),
         mock.patch.object(loop, "stepper_for", timed_stepper),
-        mock.patch.object(protocol, "_validator", timed_validator),
         meter.stage("saving"),
     ):
         recommender = api.train(

@@ -12,8 +12,9 @@ from belightrec_tf.data.meaning import Says
 from belightrec_tf.evaluation.held_out import HeldOut
 from belightrec_tf.hybrid.blend import choose_blend
 from belightrec_tf.hybrid.blocks import Block, text_block
-from belightrec_tf.hybrid.item_weights import ItemWeights, ease
+from belightrec_tf.hybrid.item_weights import ease
 from belightrec_tf.hybrid.mixer import Mixer
+from belightrec_tf.hybrid.neighbourhoods import ItemWeights, Regression
 from belightrec_tf.hybrid.signals import Blend
 from belightrec_tf.scoring.histories import Histories
 from belightrec_tf.scoring.query import Seen
@@ -47,25 +48,29 @@ class Orders(NamedTuple):
         return cls(items[several], ages[several])
 
 
-def basket_mixer(
-    log: Log, graph: ScoreTables, by_users: ItemWeights, text: ItemWeights | None
-) -> Mixer | None:
-    """None if no order has two items. `graph` has BeLightRec's vectors and R as its only trace."""
-    orders = Orders.of(log)
-    if not len(orders.ages):
-        return None
+def order_weights(orders: Orders, vectors: np.ndarray, earlier: Regression | None) -> Regression:
     weights = np.diff(orders.items.indptr) ** -SIZE_EXPONENT * np.exp(-orders.ages / SPAN)
-    fitted = ease(
-        orders.items, weights, np.full((1, log.shape[1]), RIDGE), graph.item_vectors, KEPT
-    )
-    strongest = np.argsort(-np.abs(by_users.weights[1]), axis=1)[:, :KEPT]
+    return ease(orders.items, weights, np.full((1, len(vectors)), RIDGE), vectors, KEPT, earlier)
+
+
+def basket_mixer(
+    log: Log,
+    orders: Orders,
+    graph: ScoreTables,
+    fitted: Regression,
+    by_users: ItemWeights,
+    text: ItemWeights | None,
+) -> Mixer:
+    """`graph` has BeLightRec's vectors and R as its only trace. `fitted` is `order_weights`."""
+    kept = min(KEPT, by_users.targets.shape[1])
+    strongest = np.argpartition(-np.abs(by_users.weights[1]), kept - 1, axis=1)[:, :kept]
     targets, smooth = (
         np.take_along_axis(part, strongest, axis=1)
         for part in (by_users.targets, by_users.weights[1])
     )
     blocks = {"ease": Block.of(fitted, "ease"), "users": Block(targets, {"ease_smooth": smooth})}
     if text is not None:
-        blocks["text"] = text_block(fitted, text, orders.items.sum(axis=0) == 0)
+        blocks["text"] = text_block(fitted, text)
     carts, _ = _carts(orders)
     return Mixer(log, _with_carts(graph, carts), ["all", "all, scaled"], blocks)
 

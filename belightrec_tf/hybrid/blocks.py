@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse
 
 from belightrec_tf.data.log import Log
-from belightrec_tf.hybrid.item_weights import ItemWeights
+from belightrec_tf.hybrid.neighbourhoods import ItemWeights, Regression
 from belightrec_tf.hybrid.successions import succession_weights
 from belightrec_tf.hybrid.two_steps import two_step_weights
 
@@ -25,11 +25,11 @@ class Block(NamedTuple):
 
 
 def history_blocks(
-    log: Log, ease: ItemWeights, text: ItemWeights | None, keep_seen: bool
+    log: Log, ease: Regression, text: ItemWeights | None, keep_seen: bool
 ) -> dict[str, Block]:
     blocks = {"ease": Block.of(ease, "ease", "ease_smooth")}
     if text is not None:
-        blocks["text"] = text_block(ease, text, log.interactions.sum(axis=0) == 0)
+        blocks["text"] = text_block(ease, text)
         blocks["two_steps"] = Block.of(two_step_weights(ease, text), "two_steps")
     if log.ordered:
         blocks["order"] = Block.of(succession_weights(log), "follows", "precedes")
@@ -48,12 +48,13 @@ def repeat_rates(log: Log) -> np.ndarray:
     return (rates - log.repeat_share).astype(np.float32)
 
 
-def text_block(ease: ItemWeights, text: ItemWeights, cold: np.ndarray) -> Block:
+def text_block(ease: Regression, text: ItemWeights) -> Block:
     """A cold item has no weights from interactions, and could not compete without them.
 
     It gets those that a text weight of the same strength usually comes with.
     """
     likeness, observed = text.weights[0].clip(0), _looked_up(ease, text.targets)
+    cold = ease.counts == 0
     new = cold[:, None] | cold[text.targets]
     slope = (observed * likeness).sum() / max(float(np.square(likeness[~new]).sum()), 1e-12)
     expected = new * likeness * max(slope, 0)

@@ -7,6 +7,8 @@ import scipy.optimize
 import scipy.sparse
 from threadpoolctl import threadpool_limits
 
+from belightrec_tf.runtime.sharing import chiefs
+
 LEAST_PULL, PULL_PER_USER = 5e-4, 3.0
 """The pull is LEAST_PULL + PULL_PER_USER / users, so that few rows leave the weights moderate."""
 HALF_CREDIT_RANK = 15
@@ -36,9 +38,8 @@ def fit_weights(
 
     with threadpool_limits(1):
         options = {"maxiter": ITERATIONS}
-        return scipy.optimize.minimize(
-            pulled, usual, jac=True, method="L-BFGS-B", options=options
-        ).x
+        best = scipy.optimize.minimize(pulled, usual, jac=True, method="L-BFGS-B", options=options)
+    return chiefs(best.x)[0]
 
 
 def rank_loss(features: np.ndarray, offsets: np.ndarray, credit: np.ndarray) -> Loss:

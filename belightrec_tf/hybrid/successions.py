@@ -4,7 +4,8 @@ import numpy as np
 import scipy.sparse
 
 from belightrec_tf.data.log import Log
-from belightrec_tf.hybrid.item_weights import ItemWeights, strongest_of_rows
+from belightrec_tf.hybrid.item_weights import strongest_of_rows
+from belightrec_tf.hybrid.neighbourhoods import ItemWeights
 
 WINDOW = 6
 KEPT = 64

@@ -3,8 +3,9 @@
 import numpy as np
 import scipy.sparse
 
-from belightrec_tf.hybrid.item_weights import ItemWeights, strongest_of_rows
-from belightrec_tf.runtime.threads import in_threads
+from belightrec_tf.hybrid.item_weights import strongest_of_rows
+from belightrec_tf.hybrid.neighbourhoods import ItemWeights
+from belightrec_tf.runtime.sharing import across_workers
 
 EASE_STEP, TEXT_STEP, KEPT = 24, 16, 64
 ROWS = 2048
@@ -19,7 +20,7 @@ def two_step_weights(ease: ItemWeights, text: ItemWeights) -> ItemWeights:
         paths.data[paths.col == paths.row + start] = 0
         return strongest_of_rows(paths, np.abs(paths.data), KEPT)
 
-    parts = in_threads(strongest, range(0, taken.shape[0], ROWS))
+    parts = across_workers(strongest, range(0, taken.shape[0], ROWS))
     targets, weights = map(np.concatenate, zip(*parts, strict=True))
     return ItemWeights(targets, weights[None])
 

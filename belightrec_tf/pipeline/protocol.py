@@ -23,9 +23,9 @@ from belightrec_tf.scoring.ranker import Ranker
 
 logger = logging.getLogger(__name__)
 
-VALID_USERS = 30_000
+VALID_USERS = 12_000
 """A sample of users bounds the cost of validation."""
-TEST_PAIRS = 10**10
+TEST_PAIRS, LEAST_TEST_USERS = 10**10, 30_000
 """Past this many users times items, the test rows too are those of a sample of users."""
 
 
@@ -70,6 +70,7 @@ def fit(
             tested = evaluation if part == Part.TEST else None
         if config.take_in and (dataset.events["part"] == part).any():
             del rankings
+            stages.fits.clear()
             before, log = len(log.users), dataset.log(part)
             trained = stages.refit(log, len(log.users) - before, trained.weights, steps)
             rankings = stages.rankings(log, trained.vectors, blend)
@@ -82,11 +83,12 @@ def fit(
     if config.model == "custom" or config.loss_name:  # The settings do not hold the code.
         lineage = (content_key(lineage, trained.vectors),)
     model = stages.text, trained.weights, steps, blend, rankings.of(blend)
-    return Run(stages.config, known, *model, metrics, lineage, basket_blend, baskets), tested
+    rest = metrics, lineage, basket_blend, baskets, stages.kept_fits()
+    return Run(stages.config, known, *model, *rest), tested
 
 
 def held_out_test(dataset: Dataset, earlier: Log | None) -> HeldOut:
     test = HeldOut.of(dataset, Part.TEST, earlier)
-    if len(test) > (most := max(TEST_PAIRS // len(dataset.items), VALID_USERS)):
+    if len(test) > (most := max(TEST_PAIRS // len(dataset.items), LEAST_TEST_USERS)):
         logger.info("A sample of %s of the %s test users is scored.", f"{most:,}", f"{len(test):,}")
     return test.sample(most)

@@ -1,12 +1,13 @@
 """All that training leaves behind."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from belightrec_tf.config import Config
 from belightrec_tf.data.dataset import Dataset
+from belightrec_tf.hybrid.neighbourhoods import Regression
 from belightrec_tf.hybrid.signals import Blend
 from belightrec_tf.scoring.tables import ScoreTables
 from belightrec_tf.text.vectors import TextVectors
@@ -25,6 +26,8 @@ class Run:
         blend: `hybrid`'s weights; None for other models.
         basket_blend, baskets: The same as `blend` and `tables`, for what goes with a cart; None
             where the log has no orders or visits of several items.
+        fits: In a large catalogue, what an update goes on from: the regressions by "users" and by
+            "orders". Their targets are the first neighbours of `tables` and of `baskets`.
         metrics: The content of `metrics.json`.
         lineage: A key of the data and settings at training, and one more for each update.
     """
@@ -40,6 +43,7 @@ class Run:
     lineage: tuple[str, ...]
     basket_blend: Blend | None = None
     baskets: ScoreTables | None = None
+    fits: dict[str, Regression] = field(default_factory=dict)
 
     @property
     def keep_seen(self) -> bool:

@@ -15,11 +15,13 @@ from belightrec_tf.data.dataset import Dataset
 from belightrec_tf.data.log import Log
 from belightrec_tf.evaluation.baselines import ease_baseline, simple_baselines
 from belightrec_tf.graph.adjacency import Graph
-from belightrec_tf.hybrid.baskets import basket_mixer, choose_basket_blend
+from belightrec_tf.hybrid import neighbourhoods
+from belightrec_tf.hybrid.baskets import Orders, basket_mixer, choose_basket_blend, order_weights
 from belightrec_tf.hybrid.blocks import history_blocks
 from belightrec_tf.hybrid.cold_items import LEAST_SHARE, with_cold_capped
-from belightrec_tf.hybrid.item_weights import ItemWeights, interaction_weights, text_weights
+from belightrec_tf.hybrid.item_weights import interaction_weights, text_weights
 from belightrec_tf.hybrid.mixer import Mixer
+from belightrec_tf.hybrid.neighbourhoods import ItemWeights, Regression
 from belightrec_tf.hybrid.signals import Blend
 from belightrec_tf.hybrid.traces import with_traces
 from belightrec_tf.models import GraphModel
@@ -72,7 +74,8 @@ class Stages:
     """Encodes the texts once, and then trains and ranks on the dataset's log up to any cut.
 
     `checkpoints` is a folder that is particular to the dataset and the settings. `encode` may draw
-    on an earlier run.
+    on an earlier run. `fits` has the latest regressions, by "users" and "orders". The next one goes
+    on from what is put in `earlier`.
     """
 
     def __init__(
@@ -91,6 +94,8 @@ class Stages:
         self._kernel: str | None = None
         self.text = self.described = self.similarity = None
         self._text_weights: ItemWeights | None = None
+        self.fits: dict[str, Regression] = {}
+        self.earlier: dict[str, Regression] = {}
         if self.model_class.uses_text and dataset.has_content:
             if dataset.has_text and (dataset.content is None or config.content_share < 1):
                 with self.timed("encoding"):
@@ -156,7 +161,9 @@ class Stages:
                 self._text_weights = text_weights(
                     self.described, to_scipy(self.similarity), self.config
                 )
-            ease = interaction_weights(log.interactions, plain.item_vectors)
+            self.fits["users"] = ease = interaction_weights(
+                log.interactions, plain.item_vectors, self.earlier.pop("users", None)
+            )
             blocks = history_blocks(log, ease, self._text_weights, self.keep_seen)
             if blend is not None:
                 blocks = {name: block for name, block in blocks.items() if name in blend.views}
@@ -168,7 +175,20 @@ class Stages:
         if rankings.ease is None or rankings.log.meaning.plain:
             return None
         with self.timed("baskets"):
-            return basket_mixer(rankings.log, rankings.plain, rankings.ease, self._text_weights)
+            log, plain, orders = rankings.log, rankings.plain, Orders.of(rankings.log)
+            if not len(orders.ages):
+                return None
+            fitted = order_weights(orders, plain.item_vectors, self.earlier.pop("orders", None))
+            self.fits["orders"] = fitted
+            return basket_mixer(log, orders, plain, fitted, rankings.ease, self._text_weights)
+
+    def kept_fits(self) -> dict[str, Regression]:
+        """The `fits` that would spare an update some work, at the precision that a run stores."""
+        return {
+            name: dataclasses.replace(fit, weights=fit.weights.astype(np.float16))
+            for name, fit in self.fits.items()
+            if np.count_nonzero(fit.counts) > neighbourhoods.ALWAYS_FITTED
+        }
 
     def baskets(
         self, rankings: Rankings, blend: Blend | None

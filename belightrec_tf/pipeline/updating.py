@@ -9,6 +9,7 @@ from belightrec_tf.config import Config
 from belightrec_tf.data.dataset import Dataset, Part
 from belightrec_tf.evaluation.held_out import HeldOut
 from belightrec_tf.hybrid.blend import with_usual_text
+from belightrec_tf.hybrid.neighbourhoods import Regression
 from belightrec_tf.hybrid.signals import Blend
 from belightrec_tf.models import GraphModel
 from belightrec_tf.pipeline.choosing import choose_blends
@@ -86,6 +87,14 @@ def _blends_anew(
     return choose_blends(stages, stages.rankings(log, final_vectors(model, weights)), valid)
 
 
+def _fits_for(run: Run, dataset: Dataset) -> dict[str, Regression]:
+    """None are of use once an item has gone, or has taken over another's rows as its lead."""
+    places = dataset.items.index.get_indexer(run.dataset.items.index)
+    if (places < 0).any() or (dataset.leads[places] != places[run.dataset.leads]).any():
+        return {}
+    return {name: fit.moved(places, len(dataset.items)) for name, fit in run.fits.items()}
+
+
 def _retrained(run: Run, dataset: Dataset, model_class: type[GraphModel] | None) -> Run:
     old, dataset = run.dataset, _with_later_rows_apart(run, dataset)
     stages = Stages(dataset, run.config, model_class, encode=functools.partial(_encoded, run))
@@ -103,6 +112,8 @@ def _retrained(run: Run, dataset: Dataset, model_class: type[GraphModel] | None)
     first_text = run.text is None and old.content is None and bool(stages.described)
     if chosen := _blends_anew(stages, weights):
         (blend, basket_blend), first_text = chosen, False
+    if kept == len(before.items):  # Pairs that went must leave no trace in the weights.
+        stages.earlier = _fits_for(run, dataset)
     trained = stages.refit(log, changed, weights, run.steps)
     rankings = stages.rankings(log, trained.vectors, None if first_text else blend)
     if rankings.mixer is not None and blend is not None and first_text:
@@ -118,4 +129,5 @@ def _retrained(run: Run, dataset: Dataset, model_class: type[GraphModel] | None)
         metrics=metrics,
         basket_blend=basket_blend,
         baskets=baskets,
+        fits=stages.kept_fits(),
     )

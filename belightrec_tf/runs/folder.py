@@ -19,7 +19,7 @@ MANIFEST = "run.json"
 FILES = frozenset(
     {MANIFEST, "metrics.json", "report.html", "users.parquet", "items.parquet", "rows.parquet"}
     | {"events.parquet", "tables.npz", "baskets.npz", "weights.npz", "text.npz", "tensorboard"}
-    | {"content.npz"}
+    | {"content.npz", "fits.npz"}
 )
 
 

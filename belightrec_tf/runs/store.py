@@ -13,14 +13,17 @@ from belightrec_tf.config import Config
 from belightrec_tf.data.dataset import Dataset
 from belightrec_tf.data.meaning import Meaning
 from belightrec_tf.errors import InputError
+from belightrec_tf.hybrid.neighbourhoods import Regression
 from belightrec_tf.hybrid.signals import Blend
 from belightrec_tf.pipeline.run import Run
 from belightrec_tf.runs.folder import FILES, FORMAT, MANIFEST, damaged, read_manifest, read_steadily
 from belightrec_tf.runs.migrations import from_format_1
-from belightrec_tf.runtime.storage import DAMAGED, read_arrays, write_arrays
+from belightrec_tf.runtime.storage import DAMAGED, Arrays, read_arrays, write_arrays
 from belightrec_tf.scoring.tables import ScoreTables
 from belightrec_tf.tables.cells import id_index
 from belightrec_tf.text.vectors import TextVectors
+
+FIT_PARTS = ("weights", "diagonal", "counts")
 
 
 def write_run(run: Run, folder: Path) -> None:
@@ -37,6 +40,9 @@ def write_run(run: Run, folder: Path) -> None:
     write_arrays(folder / "weights.npz", {str(n): weight for n, weight in enumerate(run.weights)})
     if run.baskets is not None:
         write_arrays(folder / "baskets.npz", run.baskets.to_arrays())
+    if run.fits:
+        parts = {f"{n}.{p}": getattr(fit, p) for n, fit in run.fits.items() for p in FIT_PARTS}
+        write_arrays(folder / "fits.npz", parts)
     if run.text is not None:
         write_arrays(folder / "text.npz", run.text.to_arrays())
     if dataset.content is not None:
@@ -118,6 +124,8 @@ def _read_run(folder: Path, settings: dict[str, Any]) -> Run:
             basket_blend=for_baskets and Blend(**for_baskets),
             baskets=for_baskets and ScoreTables.from_arrays(read("baskets.npz")),
         )
+        if "fits.npz" in manifest["checksums"]:
+            run = dataclasses.replace(run, fits=_fits_of(run, read("fits.npz")))
         shape = len(run.tables.histories), len(run.tables.item_bias)
         if shape != run.dataset.shape or len(run.weights[0]) != sum(shape):
             raise damaged(folder, "tables.npz or weights.npz")
@@ -126,6 +134,15 @@ def _read_run(folder: Path, settings: dict[str, Any]) -> Run:
     except (KeyError, TypeError, ValueError, IndexError) as error:
         raise damaged(folder, f"one of {', '.join(sorted(FILES))}") from error
     return run
+
+
+def _fits_of(run: Run, arrays: Arrays) -> dict[str, Regression]:
+    fits = {}
+    for name, tables in ("users", run.tables), ("orders", run.baskets):
+        if tables is not None and f"{name}.weights" in arrays:
+            weights, *rest = (arrays[f"{name}.{part}"] for part in FIT_PARTS)
+            fits[name] = Regression(tables.neighbours[:, : weights.shape[2]], weights, *rest)
+    return fits
 
 
 def _stored_meaning(meaning: Meaning) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import platform
 import sys
 
 from belightrec_tf.errors import InputError
@@ -17,6 +18,9 @@ DIED = (
 
 def start_tensorflow() -> None:
     """Setting TF_CPP_MIN_LOG_LEVEL, or importing TensorFlow first, brings the messages back."""
+    if platform.machine() == "x86_64":
+        # TensorFlow turns oneDNN on only for recent CPUs, but its products also win with AVX2.
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     # Inside a `tf.function`, only this gives oneDNN's CSR product, which takes a third less time.
     os.environ.setdefault("TF_ENABLE_ONEDNN_SPMM", "1")
     if "tensorflow" in sys.modules or "TF_CPP_MIN_LOG_LEVEL" in os.environ:

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
-logger = logging.getLogger(__name__)
+from belightrec_tf.runtime.sharing import Arrays, from_chief
 
-type Arrays = dict[str, np.ndarray]
+logger = logging.getLogger(__name__)
 
 DAMAGED = (OSError, ValueError, EOFError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error)
 """What reading a cut-off or corrupted file raises."""
@@ -65,14 +65,18 @@ def read_arrays(path: Path, checked: bool = False) -> Arrays:
 
 
 def cached_arrays(path: Path, build: Callable[[], Arrays]) -> Arrays:
-    """The arrays at `path`, built first if they are missing or damaged."""
-    if path.exists():
+    """The arrays at `path`, built first if they are missing or damaged. The chief keeps them."""
+
+    def stored() -> Arrays | None:
         try:
-            return read_arrays(path)
+            return read_arrays(path) if path.exists() else None
         except DAMAGED:
             logger.info("Rebuilding the damaged cache entry %s", path)
-    arrays = build()
-    write_arrays(path, arrays)
+            return None
+
+    if not (arrays := from_chief(stored)):
+        arrays = build()
+        from_chief(lambda: write_arrays(path, arrays))
     return arrays
 
 

@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from belightrec_tf.runtime.forks import claim_tensorflow
 from belightrec_tf.runtime.progress import progress_bar
-from belightrec_tf.runtime.threads import in_threads
+from belightrec_tf.runtime.sharing import TEAM, across_workers
 from belightrec_tf.scoring.eligibility import own_variants
 from belightrec_tf.scoring.filters import best_eligible
 from belightrec_tf.scoring.histories import Histories
@@ -53,19 +53,19 @@ class Ranker:
             lengths += np.bincount(query.history.rows, minlength=len(lengths))
         scorer, held = _traced(self._held, query), list(self._held.values())
 
-        def rank(rows: slice) -> Lists:
-            return scorer(*held, *map(tf.constant, _arrays(_of_rows(query, rows))))
+        def rank(rows: slice) -> tuple[np.ndarray, ...]:
+            lists = scorer(*held, *map(tf.constant, _arrays(_of_rows(query, rows))))
+            return tuple(each.numpy() for each in lists)
 
         costs = columns + 2 * self.tables.neighbours.shape[1] * lengths
-        first, *others = batches(costs, batch_budget(columns))
-        parts = [rank(first)]
-        if others:
-            with progress_bar("Ranking", len(lengths), "list", initial=first.stop) as bar:
-                for part in in_threads(rank, others):
-                    parts.append(part)
-                    bar.update(len(part.items))
-        fields = zip(*parts, strict=True)
-        return Lists(*(np.concatenate([each.numpy() for each in field]) for field in fields))
+        pieces, parts = list(batches(costs, batch_budget(columns))), []
+        if len(pieces) == 1 and not TEAM.get():  # A single request is spared the threads.
+            return Lists(*rank(*pieces))
+        with progress_bar("Ranking", len(lengths), "list") as bar:
+            for part in across_workers(rank, pieces):
+                parts.append(part)
+                bar.update(len(part[0]))
+        return Lists(*map(np.concatenate, zip(*parts, strict=True)))
 
     def filtered(self, scores: np.ndarray, query: Query) -> Lists:
         """Lists from scores that were made elsewhere, `[rows, items]`, for nobody in particular."""

@@ -4,6 +4,7 @@ import tensorflow as tf
 
 BLOCK = 64
 """Scores whose width is a multiple of this are spared a copy."""
+SMALL_BLOCK = 16
 
 
 def padded_width(items: int) -> int:
@@ -22,12 +23,14 @@ def top_k(scores: tf.Tensor, k: int | tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """
     rows, columns = tf.unstack(tf.shape(scores), num=2)
     k = tf.minimum(tf.cast(k, tf.int32), columns)
-    count = (columns + BLOCK - 1) // BLOCK
-    padded = tf.pad(scores, [[0, 0], [0, count * BLOCK - columns]], constant_values=float("-inf"))
-    blocks = tf.reshape(padded, [rows, count, BLOCK])
+    padded = tf.pad(scores, [[0, 0], [0, -columns % BLOCK]], constant_values=float("-inf"))
+    # The two selections cost least when they are about equally wide.
+    size = tf.where(columns > k * BLOCK * SMALL_BLOCK, BLOCK, SMALL_BLOCK)
+    count = tf.shape(padded)[1] // size
+    blocks = tf.reshape(padded, [rows, count, size])
     kept = tf.minimum(k, count)
     best = tf.math.top_k(tf.reduce_max(blocks, axis=2), kept, sorted=False).indices
     best = -tf.math.top_k(-best, kept).values  # Back in column order, which settles ties.
-    candidates = tf.reshape(tf.gather(blocks, best, batch_dims=1), [rows, kept * BLOCK])
+    candidates = tf.reshape(tf.gather(blocks, best, batch_dims=1), [rows, kept * size])
     values, places = tf.math.top_k(candidates, k)
-    return values, tf.gather(best, places // BLOCK, batch_dims=1) * BLOCK + places % BLOCK
+    return values, tf.gather(best, places // size, batch_dims=1) * size + places % size

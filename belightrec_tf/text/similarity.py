@@ -6,8 +6,8 @@ from scipy import sparse
 
 from belightrec_tf.config import Config
 from belightrec_tf.runtime.progress import progress_bar
+from belightrec_tf.runtime.sharing import across_workers
 from belightrec_tf.runtime.storage import Arrays, content_key, passing_arrays
-from belightrec_tf.runtime.threads import in_threads
 from belightrec_tf.tensors.sparse import to_tensor
 from belightrec_tf.text.approximate import approximate_nearest
 from belightrec_tf.text.pairs import Columns, Factors, factors_of, tie_breakers
@@ -78,7 +78,7 @@ def _exact_nearest(factors: Factors, k: int) -> tuple[np.ndarray, np.ndarray]:
     blocks = (factors[start : start + step] for start in range(0, len(factors), step))
     parts = []
     with progress_bar("Text neighbours", len(factors), "item") as bar:
-        for part in in_threads(lambda rows: columns.nearest(rows, k), blocks):
+        for part in across_workers(lambda rows: columns.nearest(rows, k), blocks):
             parts.append(part)
             bar.update(len(part[0]))
     values, places = map(np.concatenate, zip(*parts, strict=True))

@@ -12,7 +12,8 @@ from tqdm import tqdm
 
 from belightrec_tf.config import Config
 from belightrec_tf.runtime.progress import progress_bar
-from belightrec_tf.runtime.storage import DAMAGED, content_key, write_arrays
+from belightrec_tf.runtime.sharing import TEAM, from_chief, is_chief, on_each
+from belightrec_tf.runtime.storage import DAMAGED, Arrays, content_key, write_arrays
 from belightrec_tf.text.encoders.encoder import load_encoder, precision_of
 from belightrec_tf.text.encoders.sources import sources_of
 from belightrec_tf.text.encoders.usage import usage_of
@@ -27,13 +28,14 @@ def cached_vectors(texts: Sequence[str], config: Config) -> dict[str, np.ndarray
     """The unit vector of each of `texts`, which are distinct and not empty.
 
     The cache is a folder of files that are written once and never changed, so it needs no lock.
+    Of several workers, the chief has the cache.
     """
-    keys = [source and source.key for source in sources_of(config)]
-    usage = usage_of(config)
+    sources, usage = on_each(lambda: (sources_of(config), usage_of(config)))
+    keys = [source and source.key for source in sources]
     own = [usage.pooling, usage.item_prompt] if usage.pooling != "mean" or usage.item_prompt else []
     name = content_key(keys, config.max_tokens, precision_of(config), *own)
     folder = config.cache_path / "vectors" / name
-    found = _read(folder, {_digest(text): text for text in texts})
+    found = _chiefs(folder, texts) if TEAM.get() else _read(folder, texts)
     if missing := [text for text in texts if text not in found]:
         found |= _encode(missing, config, folder)
     return found
@@ -43,8 +45,19 @@ def _digest(text: str) -> bytes:
     return hashlib.sha256(text.encode(errors="replace")).digest()[:16]
 
 
-def _read(folder: Path, wanted: dict[bytes, str]) -> dict[str, np.ndarray]:
+def _chiefs(folder: Path, texts: Sequence[str]) -> dict[str, np.ndarray]:
+    def read() -> Arrays:
+        found = _read(folder, texts)
+        rows = [row for row, text in enumerate(texts) if text in found]
+        return {"rows": np.array(rows, int), "vectors": np.array([found[texts[r]] for r in rows])}
+
+    held = from_chief(read)
+    return dict(zip([texts[row] for row in held["rows"]], held["vectors"], strict=True))
+
+
+def _read(folder: Path, texts: Sequence[str]) -> dict[str, np.ndarray]:
     found: dict[str, np.ndarray] = {}
+    wanted = {_digest(text): text for text in texts}
     for path in sorted(folder.glob("[!.]*.npz")):
         try:
             # The vectors of other catalogues are never read, only their digests.
@@ -61,7 +74,7 @@ def _read(folder: Path, wanted: dict[bytes, str]) -> dict[str, np.ndarray]:
 
 
 def _write(folder: Path, vectors: dict[str, np.ndarray]) -> None:
-    if vectors:
+    if vectors and is_chief():
         digests = np.array([_digest(text) for text in vectors], "V16")
         arrays = {"digests": digests, "vectors": np.stack(list(vectors.values()))}
         try:
@@ -71,7 +84,7 @@ def _write(folder: Path, vectors: dict[str, np.ndarray]) -> None:
 
 
 def _encode(texts: list[str], config: Config, folder: Path) -> dict[str, np.ndarray]:
-    encoder = load_encoder(config)
+    encoder = on_each(lambda: load_encoder(config))
     tokens = encoder.tokenize(texts)
     logger.info(
         "Encoding %d new texts with %s; %.0f%% are cut at %d tokens",

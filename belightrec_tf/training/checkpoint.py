@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from belightrec_tf.runtime.sharing import chiefs, from_chief
 from belightrec_tf.runtime.storage import DAMAGED, Arrays, read_arrays, write_arrays
 
 logger = logging.getLogger(__name__)
@@ -15,13 +16,28 @@ WORK_PER_WRITE = 30
 
 
 class Checkpoint:
-    """One file, or none when `path` is None. The path must name the data and the settings."""
+    """One file, or none when `path` is None. The path must name the data and the settings.
+
+    Of several workers, the chief has the file and the clock.
+    """
 
     def __init__(self, path: Path | None) -> None:
         self._path = path
         self._due = time.monotonic() + LEAST_SECONDS
 
-    def read(self) -> Arrays | None:
+    def read(self) -> Arrays:
+        """Nothing if there is no checkpoint."""
+        return from_chief(self._stored)
+
+    def write_if_due(self, state: Callable[[], Arrays], finished: bool) -> None:
+        started, path = time.monotonic(), self._path
+        if path is not None and (finished or chiefs(started >= self._due)[0]):
+            arrays = state()
+            from_chief(lambda: write_arrays(path, arrays))
+            now = time.monotonic()
+            self._due = now + max(LEAST_SECONDS, WORK_PER_WRITE * (now - started))
+
+    def _stored(self) -> Arrays | None:
         if self._path is None or not self._path.exists():
             return None
         try:
@@ -29,10 +45,3 @@ class Checkpoint:
         except DAMAGED:
             logger.warning("The checkpoint %s is damaged, so its stage starts again.", self._path)
             return None
-
-    def write_if_due(self, state: Callable[[], Arrays], finished: bool) -> None:
-        started = time.monotonic()
-        if self._path is not None and (finished or started >= self._due):
-            write_arrays(self._path, state())
-            now = time.monotonic()
-            self._due = now + max(LEAST_SECONDS, WORK_PER_WRITE * (now - started))

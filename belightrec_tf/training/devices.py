@@ -13,13 +13,13 @@ from belightrec_tf.config import Config
 from belightrec_tf.errors import InputError
 from belightrec_tf.graph.adjacency import Graph
 from belightrec_tf.models import GraphModel
+from belightrec_tf.runtime.sharing import TEAM, chiefs
 from belightrec_tf.runtime.tpu import expects_tpu, unseen_tpu
 from belightrec_tf.training.determinism import deterministic_ops, repeatable_gpu_kernel
 from belightrec_tf.training.replicas import Replicas, replicas_for
 from belightrec_tf.training.schedule import Schedule
 from belightrec_tf.training.start import build_model
 from belightrec_tf.training.step import Stepper, traced
-from belightrec_tf.training.workers import CLUSTER, Leader
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ MISSING = {
 
 def device_kind(config: Config) -> str:
     """The strategy that `config` comes to here. Raises if its devices are missing."""
-    if CLUSTER.get():
+    if TEAM.get():
         return "multi_worker"
     asked, gpus = config.strategy, len(tf.config.get_visible_devices("GPU"))
     present = {
@@ -78,7 +78,7 @@ def kernel_for(graph: Graph, config: Config) -> str:
     if not _uses_gpu(device_kind(config)):
         return "csr" if config.kernel == "auto" else config.kernel
     kernel = repeatable_gpu_kernel(config.kernel) or config.kernel
-    return faster_kernel(graph, config.width) if kernel == "auto" else kernel
+    return str(*chiefs(faster_kernel(graph, config.width))) if kernel == "auto" else kernel
 
 
 def faster_kernel(graph: Graph, width: int) -> str:
@@ -98,17 +98,18 @@ def faster_kernel(graph: Graph, width: int) -> str:
 
 def stepper_for(
     model: GraphModel, graph: Graph, config: Config, schedule: Schedule
-) -> Stepper | Replicas | Leader:
+) -> Stepper | Replicas:
     """What trains on from the weights of `model`, on the devices of `config`."""
     kind = device_kind(config)
     if kind in ("cpu", "gpu"):
         return Stepper(model, config, schedule, graph.kernel)
-    stage = type(model), graph, config, schedule, [w.numpy() for w in model.trainable_variables]
+    weights = chiefs(*(weight.numpy() for weight in model.trainable_variables))
+    stage = type(model), graph, config, schedule, weights
     if kind == "tpu":
         return _tpu_stepper(*stage)
-    if kind == "mirrored":
-        return replicas_for(tf.distribute.MirroredStrategy(_mirrored_devices()), *stage)
-    return Leader(CLUSTER.get(), *stage)
+    if team := TEAM.get():
+        return replicas_for(team.strategy, *stage)
+    return replicas_for(tf.distribute.MirroredStrategy(_mirrored_devices()), *stage)
 
 
 def _tpu_stepper(
@@ -155,7 +156,7 @@ def _description(kind: str) -> str:
         return f"the GPU ({card.get('device_name', 'unnamed')})"
     if kind == "mirrored":
         return ", ".join(_mirrored_devices())
-    if kind == "multi_worker":
+    if team := TEAM.get():
         unit = "GPUs" if tf.config.get_visible_devices("GPU") else "CPUs"
-        return f"{CLUSTER.get().num_replicas_in_sync} {unit}, across the workers in TF_CONFIG"
+        return f"{team.strategy.num_replicas_in_sync} {unit}, across the workers in TF_CONFIG"
     return f"the {kind.upper()}"

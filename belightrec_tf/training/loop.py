@@ -95,7 +95,7 @@ def train_model(
 
     def finished() -> bool:
         waited = checks_without_gain(progress.curve, config.least_gain)
-        return progress.step >= last or waited >= config.patience
+        return progress.step >= last or waited >= config.idle_checks
 
     batches = in_threads(sampler.batch, range(progress.step, last))
     with progress_bar(stage, last, "step", initial=progress.step) as bar:
@@ -118,7 +118,7 @@ def train_model(
                     bar.set_postfix({"recall@20": f"{recall:.4f}"}, refresh=False)
             if validate is not None and progress.step % interval <= 1:
                 # The time left is the time until training stops unless recall rises again.
-                left = config.patience - checks_without_gain(progress.curve, config.least_gain)
+                left = config.idle_checks - checks_without_gain(progress.curve, config.least_gain)
                 bar.total = min(last, (progress.step // interval + left) * interval)
             bar.update()
             checkpoint.write_if_due(lambda: progress.to_arrays() | stepper.state(), finished())
@@ -126,7 +126,7 @@ def train_model(
     checks = [(check.recall, check.step) for check in progress.curve]
     chosen = max(checks)[1] if checks else progress.step
     rising = (
-        bool(checks) and checks_without_gain(progress.curve, config.least_gain) < config.patience
+        bool(checks) and checks_without_gain(progress.curve, config.least_gain) < config.idle_checks
     )
     vectors = final_vectors(model, progress.best)
     return Trained(progress.best, vectors, chosen, progress.curve, schedule, rising)

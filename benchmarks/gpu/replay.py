@@ -88,7 +88,7 @@ def whole_run(folder: Path, start: np.ndarray) -> np.ndarray:
     curve, step, best = [], 0, (0, start)
     started = time.perf_counter()
     while step < stage.schedule.steps and (
-        checks_without_gain(curve, config.least_gain) < config.patience
+        checks_without_gain(curve, config.least_gain) < config.idle_checks
     ):
         loss, step = stage.advance(range(step, step + interval)), step + interval
         hits = valid[np.arange(len(users))[:, None], stage.top(users)].sum(axis=1)

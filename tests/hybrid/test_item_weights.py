@@ -3,7 +3,7 @@ import pytest
 import scipy.sparse
 
 from belightrec_tf.config import Config
-from belightrec_tf.hybrid import item_weights
+from belightrec_tf.hybrid import item_weights, neighbourhoods
 from belightrec_tf.tensors.sparse import to_scipy
 from belightrec_tf.text.similarity import similarity_graph
 from belightrec_tf.text.vectors import text_vectors
@@ -51,8 +51,9 @@ def test_one_block_is_dense_ease():
 
 @pytest.mark.parametrize(("stray", "error"), [(0, 1e-4), (0.005, 0.2)])
 def test_small_blocks_are_exact_for_separate_tastes_and_close_for_mixed(monkeypatch, stray, error):
-    monkeypatch.setattr(item_weights, "GROUP", 6)
-    monkeypatch.setattr(item_weights, "NEIGHBOURHOOD", 36)
+    monkeypatch.setattr(neighbourhoods, "GROUPS_IN_A_NEIGHBOURHOOD", 6)
+    monkeypatch.setattr(neighbourhoods, "SMALLEST", 36)
+    monkeypatch.setattr(neighbourhoods, "LARGEST", 36)
     taken, vectors = clustered(stray)
     found = dense(item_weights.interaction_weights(scipy.sparse.csr_array(taken), vectors))
     expected = ease(taken.T @ taken, 5)

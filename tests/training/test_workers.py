@@ -12,20 +12,31 @@ import pytest
 
 import belightrec_tf as blr
 
-SETTINGS = {"encoder": "none", "width": 7, "layers": 1, "check_every": 1, "patience": 2}
-SETTINGS |= {"model": "belightrec", "max_epochs": 6, "take_in": False}
+SETTINGS = {"width": 7, "layers": 1, "check_every": 1, "patience": 2, "max_epochs": 6}
+SETTINGS |= {"encoder": str(Path(__file__).parents[2] / "testdata/tiny_bert"), "max_tokens": 32}
+SETTINGS |= {"cache_dir": "cache", "take_in": False}
+SMALL_PIECES = {
+    "belightrec_tf.cluster": {"WORDS_AT_ONCE": 5000},
+    "belightrec_tf.hybrid.neighbourhoods": {"SMALLEST": 45, "LARGEST": 45},
+    "belightrec_tf.scoring.ranker": {"BATCH_CELLS": 2**16},
+    "belightrec_tf.text.similarity": {"BLOCK_SCORES": 500},
+}
 WORKER = """
-import json, logging, os, signal, sys
+import importlib, json, logging, os, signal, sys
 import belightrec_tf as blr
 from belightrec_tf.runtime.startup import start_tensorflow
 start_tensorflow()
+from belightrec_tf.hybrid import neighbourhoods
 from belightrec_tf.training import checkpoint, replicas
 
 logging.basicConfig(format="%(message)s")
 logging.getLogger("belightrec_tf").setLevel("INFO")
 checkpoint.LEAST_SECONDS = checkpoint.WORK_PER_WRITE = 0
 settings, fatal = json.loads(sys.argv[1]), int(sys.argv[2])
-state = replicas.Replicas.state
+for module, values in json.loads(sys.argv[3]).items():
+    vars(importlib.import_module(module)).update(values)
+state, inverse, solved = replicas.Replicas.state, neighbourhoods.last_rows_of_inverse, []
+neighbourhoods.last_rows_of_inverse = lambda *a: solved.append(a[2]) or inverse(*a)
 
 def counted(self):
     self.writes = getattr(self, "writes", 0) + 1
@@ -34,12 +45,14 @@ def counted(self):
     return state(self)
 
 replicas.Replicas.state = counted
-try:
-    for _ in range(2):
-        print(json.dumps(blr.train("rows.csv", "items.csv", output_dir="run", **settings).metrics))
-    blr.train("absent.csv")
-except blr.InputError as error:
-    sys.exit(f"Error: {error}")
+for rows in "rows.csv", "rows.csv", "others.csv", "the chief's.csv":
+    try:
+        recommender = blr.train(rows, "items.csv", output_dir="run", **settings)
+        print(json.dumps([recommender.recommend(k=3)["item_id"].tolist(), sum(solved)]))
+    except blr.InputError as error:
+        print(json.dumps(str(error)))
+        if "lost" in str(error):
+            break
 """
 
 
@@ -51,9 +64,10 @@ def run_workers(folders, fatal_write=0):
     for index, folder in enumerate(folders):
         described = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}})
         added = {"TF_CONFIG": described, "PYTHONPATH": str(Path(__file__).parents[2])}
+        arguments = SETTINGS, fatal_write * index, SMALL_PIECES
         workers.append(
             subprocess.Popen(
-                [sys.executable, "-c", WORKER, json.dumps(SETTINGS), str(fatal_write * index)],
+                [sys.executable, "-c", WORKER, *map(json.dumps, arguments)],
                 cwd=folder,
                 env=os.environ | added | {"no_grpc_proxy": "127.0.0.1"},
                 stdout=subprocess.PIPE,
@@ -68,28 +82,40 @@ def run_workers(folders, fatal_write=0):
             worker.kill()
 
 
-def test_workers_go_on_after_a_loss_and_match_one_device(shop, tmp_path):
+def test_workers_share_the_work_go_on_after_a_loss_and_match_one_device(
+    shop, tmp_path, monkeypatch
+):
     chief, other = folders = tmp_path / "chief", tmp_path / "other"
-    for folder in folders:
+    for place, folder in enumerate(folders):
         folder.mkdir()
-    shop[0].to_csv(chief / "rows.csv", index=False)
-    shop[1].to_csv(chief / "items.csv", index=False)
+        shop[0].to_csv(folder / "rows.csv", index=False)
+        shop[0][place:].to_csv(folder / "others.csv", index=False)
+        shop[1].to_csv(folder / "items.csv", index=False)
+    shop[0].to_csv(chief / "the chief's.csv", index=False)
 
-    (_, log), _ = run_workers(folders, fatal_write=4)
-    assert "A worker was lost" in log
+    (printed, _), _ = run_workers(folders, fatal_write=3)
+    assert "A worker was lost" in printed
     assert not (chief / "run").exists()
 
-    (printed, log), (heard, other_log) = run_workers(folders)
-    assert "Training on 2 " in log
-    assert "goes on from its checkpoint at step 3" in log
+    (printed, log), (heard, _) = run_workers(folders)
+    assert "Training on 2 " in log and "Encoding" not in log
+    assert "goes on from its checkpoint at step 2" in log
     assert "already holds this run" in log
-    assert printed == heard and len(heard.splitlines()) == 2
-    assert "The chief stopped" in other_log and "absent.csv" in other_log
-    assert not any(other.iterdir())
+    first, second = ([*map(json.loads, each.splitlines())] for each in (printed, heard))
+    assert first[0][0] == first[1][0] == second[0][0] == second[1][0]
+    assert 0.5 < first[0][1] / second[0][1] < 2
+    assert first[2] == second[2] and "Worker 1 has other data or settings" in first[2]
+    assert "Worker 1 stopped" in first[3] and second[3] in first[3]
+    assert not (other / "run").exists()
 
-    two, one = blr.load(chief / "run"), blr.train(*shop, **SETTINGS)
+    for module, values in SMALL_PIECES.items():
+        for name, value in values.items():
+            monkeypatch.setattr(f"{module}.{name}", value)
+    two, one = blr.load(chief / "run"), blr.train(*shop, **SETTINGS | {"cache_dir": tmp_path})
     for name in "steps", "text_weight":
         assert two.metrics["chosen"][name] == one.metrics["chosen"][name]
     losses = [[check["loss"] for check in each.metrics["curve"]] for each in (two, one)]
     assert losses[0] == pytest.approx(losses[1], rel=1e-5)
+    np.testing.assert_allclose(two.run.text.bert, one.run.text.bert, atol=1e-6)
     np.testing.assert_allclose(two.run.weights[0], one.run.weights[0], atol=1e-3)
+    assert (one.recommend(k=3)["item_id"] == first[0][0]).mean() > 0.97

@@ -18,7 +18,8 @@ from filelock import FileLock
 
 from belightrec_tf.config import Config
 from belightrec_tf.errors import InputError
-from belightrec_tf.runtime.threads import in_threads
+from belightrec_tf.runtime.sharing import across_workers, from_each
+from belightrec_tf.runtime.tpu import is_tpu_build
 from belightrec_tf.text.encoders.advice import unavailable
 from belightrec_tf.text.encoders.bert import INPUTS
 from belightrec_tf.text.encoders.fetching import fetch
@@ -69,7 +70,7 @@ class Encoder:
             lengths = packed["input_mask"].numpy().sum(axis=1)
             return packed["input_word_ids"].numpy(), lengths, counts > self.max_tokens - 2
 
-        parts = in_threads(part, range(0, len(texts), TOKENIZED_AT_ONCE))
+        parts = across_workers(part, range(0, len(texts), TOKENIZED_AT_ONCE))
         return Tokens(*map(np.concatenate, zip(*parts, strict=True)))
 
     def encode(self, texts: Sequence[str], as_queries: bool = False) -> np.ndarray:
@@ -83,14 +84,18 @@ class Encoder:
             )
         return np.concatenate(vectors)
 
-    def batches(self, tokens: Tokens, precision: str) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def batches(self, tokens: Tokens, precision: str) -> Iterator[tuple[np.ndarray, ...]]:
         """Yields rows of `tokens` with their vectors, until every row has been given.
 
         The last bits of a product depend on its shape. So a text's own length fixes the shape of
         its batch, which is filled up if need be, and its vector owes nothing to the other texts.
         """
         model = getattr(self.model, f"in_{precision}", self.model)
-        budget = GPU_BATCH_TOKENS if tf.config.list_logical_devices("GPU") else CPU_BATCH_TOKENS
+        on_gpu = tf.config.list_logical_devices("GPU")
+        budget, compiled = GPU_BATCH_TOKENS if on_gpu else CPU_BATCH_TOKENS, model
+        # Compiling takes a second for each shape, which only the commonest one pays back.
+        if precision == "float32" and not on_gpu and not is_tpu_build():
+            compiled = _compiled(self.model)
         padded = np.minimum(-(-tokens.lengths // LENGTH_STEP) * LENGTH_STEP, self.max_tokens)
         batches = []
         for length in np.unique(padded)[::-1]:
@@ -100,12 +105,20 @@ class Encoder:
         def encoded(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             length = padded[rows[0]]
             full = np.resize(rows, budget // length)
-            vectors = _pooled(
-                model, tokens.ids[full, :length], tokens.lengths[full], self.usage.pooling
-            )
+            chosen = compiled if length == self.max_tokens else model
+            ids, lengths = tokens.ids[full, :length], tokens.lengths[full]
+            vectors = _pooled(chosen, ids, lengths, self.usage.pooling)
             return rows, vectors[: len(rows)]
 
-        return in_threads(encoded, batches)
+        return across_workers(encoded, batches)
+
+
+@functools.lru_cache(maxsize=2)
+def _compiled(model: Any) -> Any:
+    """Only a wide `Bert` of our own is known to compile, and to gain by it."""
+    if not hasattr(model, "in_bfloat16"):
+        return model
+    return tf.function(functools.partial(model), jit_compile=True, autograph=False)
 
 
 def _pooled(model: Any, ids: np.ndarray, lengths: np.ndarray, pooling: str) -> np.ndarray:
@@ -122,11 +135,12 @@ def _pooled(model: Any, ids: np.ndarray, lengths: np.ndarray, pooling: str) -> n
 
 
 def precision_of(config: Config) -> str:
-    """bfloat16 on a CPU that has instructions for it; anywhere else it would be slower."""
+    """bfloat16 if each worker's CPU has instructions for it; anywhere else it would be slower."""
     if config.encoder_precision == "float32" or tf.config.list_logical_devices("GPU"):
         return "float32"
     cpu = Path("/proc/cpuinfo")
-    return "bfloat16" if cpu.exists() and "avx512_bf16" in cpu.read_text() else "float32"
+    cpus = from_each(lambda: {"has": np.array(cpu.exists() and "avx512_bf16" in cpu.read_text())})
+    return "bfloat16" if all(each["has"] for each in cpus) else "float32"
 
 
 def load_encoder(config: Config) -> Encoder:
