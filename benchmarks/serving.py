@@ -25,8 +25,12 @@ def prepare(folder: Path, items: int) -> None:
     import belightrec_tf as blr
     from benchmarks.made_up import made_up_tables
 
-    tables = made_up_tables(users=items, items=items, rows=20 * items)
-    recommender = blr.train(*tables, encoder="none", max_epochs=3, output_dir=folder / "run")
+    log, catalogue = made_up_tables(users=items, items=items, rows=20 * items)
+    random = np.random.default_rng(0)
+    log["order_id"] = log["user_id"] + random.integers(5, size=len(log)).astype(str)
+    for name, count in ("category", 10), ("brand", 200):
+        catalogue[name] = [f"{name} {n}" for n in random.integers(count, size=items)]
+    recommender = blr.train(log, catalogue, encoder="none", max_epochs=3, output_dir=folder / "run")
     run = recommender.run
     ids = {"user_ids": run.dataset.users, "item_ids": run.dataset.items.index}
     np.savez(
@@ -51,7 +55,7 @@ def report(name: str, answer: Callable[[np.ndarray], object], count: int, reques
 
     median, worst = np.percentile(seconds(requests, 1) * 1000, [50, 99])
     rate = BATCH / seconds(max(requests // 100, 1), BATCH).mean()
-    print(f"{name:16} {median:9.2f} {worst:9.2f} {rate:14,.0f}", flush=True)
+    print(f"{name:22} {median:9.2f} {worst:9.2f} {rate:14,.0f}", flush=True)
 
 
 def time_export(folder: Path, requests: int) -> None:
@@ -67,10 +71,12 @@ def time_export(folder: Path, requests: int) -> None:
     ten = lists(10)
     columns = {"user_id": users, "item_id": items, "history": ten, "deny": ten[::-1]}
     columns |= {"candidates": lists(100), "allow": np.full(len(users), b"*")}
-    columns["k"] = np.full(len(users), K)
+    rules = {"where": b"category=category 1,category 2", "at_most": b"brand=2", "k": K}
+    columns |= {name: np.full(len(users), rule) for name, rule in rules.items()}
+    columns["basket"] = lists(3)
     print(f"{len(items):,} items, TensorFlow {session.tf.TF_Version().decode()}")
-    print(f"{'':16} median ms    p99 ms  rows/s by {BATCH}")
-    for signature in "serving_default", "from_history", "filtered", "rerank", "similar":
+    print(f"{'':22} median ms    p99 ms  rows/s by {BATCH}")
+    for signature in sorted(session.signatures):
 
         def answer(rows: np.ndarray, signature: str = signature) -> object:
             names = session.signatures[signature][0][0]

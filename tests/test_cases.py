@@ -116,13 +116,10 @@ def test_a_few_validation_rows_pick_no_extreme_settings_and_the_figure_says_so(s
 
 def test_memory_follows_the_edges_with_a_million_users_and_300_000_items(monkeypatch):
     """One bit for each pair would be 37 GB, and the bot's length for each user 200 GB."""
-    for name, value in {
-        "GROUP": 256,
-        "NEIGHBOURHOOD": 256,
-        "FEWEST_KEPT": 8,
-        "MOST_KEPT": 8,
-    }.items():
-        monkeypatch.setattr(links, name, value)
+    for name in "FEWEST_KEPT", "MOST_KEPT":
+        monkeypatch.setattr(links, name, 8)
+    for name in "SMALLEST", "LARGEST":
+        monkeypatch.setattr(f"belightrec_tf.hybrid.neighbourhoods.{name}", 384)
     users, items = (pd.Index(np.arange(n).astype(str), dtype=object) for n in (10**6, 300_000))
     pairs = {
         "user": np.r_[np.zeros(50_000), np.arange(999_000, 10**6)].astype(np.int32),

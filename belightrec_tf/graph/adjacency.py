@@ -61,8 +61,11 @@ class Graph:
         edges = normalise(self.interactions) * interactions
         # With CSR blocks alone, SciPy joins them without a list of all their coordinates.
         nothing, text = (scipy.sparse.csr_array((n, n), dtype=np.float32) for n in edges.shape)
+        symmetric = True
         if self.similarity is not None:
-            text = normalise(to_scipy(self.similarity), self.normalisation) * similarity
+            text = to_scipy(self.similarity)
+            symmetric = self.normalisation != "l1" and not (text != text.T).nnz
+            text = normalise(text, self.normalisation) * similarity
         joined = scipy.sparse.block_array([[nothing, edges], [edges.T.tocsr(), text]], format="csr")
         joined.eliminate_zeros()
-        return sparse_product(to_tensor(joined), self.kernel, symmetric=not (text != text.T).nnz)
+        return sparse_product(to_tensor(joined), self.kernel, symmetric)

@@ -9,6 +9,7 @@ from belightrec_tf.data.log import Log
 from belightrec_tf.hybrid.neighbourhoods import ItemWeights, Regression
 from belightrec_tf.hybrid.successions import succession_weights
 from belightrec_tf.hybrid.two_steps import two_step_weights
+from belightrec_tf.runtime.threads import in_threads
 
 TABLE_ROWS = 4096
 
@@ -64,13 +65,14 @@ def text_block(ease: Regression, text: ItemWeights) -> Block:
 
 def _looked_up(fitted: ItemWeights, targets: np.ndarray) -> np.ndarray:
     """The weights of the first fit at `targets`, `[items, k]`; 0 where it has none."""
-    found, width = np.empty(targets.shape, np.float32), fitted.targets.shape[1]
-    for start in range(0, len(targets), TABLE_ROWS):
-        part = slice(start, start + TABLE_ROWS)
-        rows = np.arange(len(targets[part]))
-        starts = np.arange(len(rows) + 1) * width
-        entries = fitted.weights[0, part].ravel(), fitted.targets[part].ravel(), starts
-        matrix = scipy.sparse.csr_array(entries, shape=(len(rows), len(targets)))
-        places = rows.repeat(targets.shape[1]), targets[part].ravel()
-        found[part] = matrix[places].reshape(len(rows), -1)
-    return found
+    width = fitted.targets.shape[1]
+
+    def part(start: int) -> np.ndarray:
+        rows = slice(start, start + TABLE_ROWS)
+        own = np.arange(len(targets[rows]), dtype=np.int32)
+        starts = np.arange(len(own) + 1, dtype=np.int32) * width
+        entries = fitted.weights[0, rows].ravel(), fitted.targets[rows].ravel(), starts
+        matrix = scipy.sparse.csr_array(entries, shape=(len(own), len(targets)))
+        return matrix[own.repeat(targets.shape[1]), targets[rows].ravel()].reshape(len(own), -1)
+
+    return np.concatenate(list(in_threads(part, range(0, len(targets), TABLE_ROWS))))

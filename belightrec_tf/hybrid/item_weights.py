@@ -6,7 +6,7 @@ import scipy.sparse
 from belightrec_tf.config import Config
 from belightrec_tf.graph.adjacency import normalise
 from belightrec_tf.hybrid import neighbourhoods
-from belightrec_tf.hybrid.neighbourhoods import ItemWeights, Problem, Regression, regress
+from belightrec_tf.hybrid.neighbourhoods import Problem, Regression, regress
 from belightrec_tf.runtime.storage import content_key, passing_arrays
 from belightrec_tf.text.similarity import similarity_between
 from belightrec_tf.text.vectors import TextVectors
@@ -57,9 +57,35 @@ def ease(
     return regress(Problem(rows.sum(axis=0), vectors, ties, gram, ridges), kept, earlier)
 
 
-def text_weights(text: TextVectors, graph: scipy.sparse.csr_array, config: Config) -> ItemWeights:
+def text_weights(text: TextVectors, graph: scipy.sparse.csr_array, config: Config) -> Regression:
     """One fit with the text similarity S as its Gram matrix, cached. `graph` is B."""
 
+    def fit() -> dict[str, np.ndarray]:
+        return vars(regress(_text_problem(text, graph, config), TEXT_KEPT))
+
+    sparse_parts = [part for m in (text.tfidf, graph) for part in (m.data, m.indices, m.indptr)]
+    sizes = neighbourhoods.SMALLEST, neighbourhoods.LARGEST
+    key = content_key(text.bert, *sparse_parts, sizes, TEXT_KEPT, TEXT_RIDGE, config.bert_share)
+    return Regression(**passing_arrays(config.cache_path / "text-links" / f"{key}.npz", fit))
+
+
+def text_weights_after(
+    text: TextVectors,
+    graph: scipy.sparse.csr_array,
+    config: Config,
+    before: Regression,
+    rewritten: np.ndarray,
+) -> Regression:
+    """Fits the `rewritten` items again, with their neighbours and the items that spoke for them."""
+    if not rewritten.any():
+        return before
+    before.weights[:, rewritten], before.counts[rewritten] = 0, 0
+    again = rewritten | (graph @ rewritten > 0) | rewritten[before.targets].any(axis=1)
+    only = np.flatnonzero(again & text.has_text)
+    return regress(_text_problem(text, graph, config), TEXT_KEPT, before, only)
+
+
+def _text_problem(text: TextVectors, graph: scipy.sparse.csr_array, config: Config) -> Problem:
     def ties(group: np.ndarray) -> np.ndarray:
         direct = graph[group].sum(axis=0)
         return direct + 0.02 * _spread(direct, graph)
@@ -67,25 +93,11 @@ def text_weights(text: TextVectors, graph: scipy.sparse.csr_array, config: Confi
     def gram(items: np.ndarray) -> np.ndarray:
         return similarity_between(text, items, items, config.bert_share)
 
-    def fit() -> dict[str, np.ndarray]:
-        layout = text.bert
-        if not layout.shape[1]:
-            noise = np.random.default_rng(0).standard_normal((len(text), 64), np.float32)
-            layout = graph @ (graph @ (graph @ (graph @ noise)))
-        ridges = np.full((1, len(text)), TEXT_RIDGE)
-        found = regress(Problem(text.has_text, layout, ties, gram, ridges), TEXT_KEPT)
-        return {"targets": found.targets, "weights": found.weights}
-
-    sparse_parts = [part for m in (text.tfidf, graph) for part in (m.data, m.indices, m.indptr)]
-    method = (
-        neighbourhoods.SMALLEST,
-        neighbourhoods.LARGEST,
-        TEXT_KEPT,
-        TEXT_RIDGE,
-        config.bert_share,
-    )
-    key = content_key(text.bert, *sparse_parts, method)
-    return ItemWeights(**passing_arrays(config.cache_path / "text-links" / f"{key}.npz", fit))
+    layout = text.bert
+    if not layout.shape[1]:
+        noise = np.random.default_rng(0).standard_normal((len(text), 64), np.float32)
+        layout = graph @ (graph @ (graph @ (graph @ noise)))
+    return Problem(text.has_text, layout, ties, gram, np.full((1, len(text)), TEXT_RIDGE))
 
 
 def strongest_of_rows(

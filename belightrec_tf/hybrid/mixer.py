@@ -24,6 +24,7 @@ from belightrec_tf.hybrid.signals import (
 from belightrec_tf.runtime.threads import in_threads
 from belightrec_tf.scoring.reasons import history_batches, paths_into, views_of
 from belightrec_tf.scoring.tables import ScoreTables
+from belightrec_tf.tensors.in_place import aligned
 
 LEAST_SCALE = 1e-3
 TRAINED = "graph", "trained"
@@ -41,7 +42,9 @@ class Mixer:
         self.graph, self.views, self.blocks = graph, views, blocks
         counts = log.interactions.sum(axis=0)
         self.cold, self._popularity = counts == 0, popularity(counts)
-        self._targets = np.hstack([block.targets for block in blocks.values()])
+        parts = [block.targets for block in blocks.values()]
+        self._targets = aligned((len(counts), sum(part.shape[1] for part in parts)), np.int32)
+        np.concatenate(parts, axis=1, out=self._targets)
         self._scales, self.item_terms = {}, {}
         for name, signal in SIGNALS.items():
             if isinstance(signal, GraphSignal):
@@ -58,7 +61,7 @@ class Mixer:
 
     def tables(self, blend: Blend) -> ScoreTables:
         """The blend's score. A signal or a view that it does not name has no weight."""
-        graph, weights, mixes, at = self.graph, np.empty(self._targets.shape, np.float32), [], 0
+        graph, weights, mixes, at = self.graph, aligned(self._targets.shape, np.float32), [], 0
         for name, block in self.blocks.items():
             width = block.targets.shape[1]
             for start in range(0, len(weights), TABLE_ROWS):

@@ -20,6 +20,9 @@ SMALLEST, LARGEST = 1536, 3072
 """Of a neighbourhood. A catalogue that fits in the largest is solved whole."""
 ROOM_PER_WEIGHT = 8
 GROUPS_IN_A_NEIGHBOURHOOD = 3
+SCATTERED_GROUPS = 8
+"""Items from all over the catalogue share few ties, so fewer go into one neighbourhood."""
+POWER_ITERATIONS = 12
 ALWAYS_FITTED = 4096
 """An update fits about this many items again however little has changed, so a small shop's all."""
 MOST_STALE = 0.005
@@ -79,22 +82,27 @@ class Problem(NamedTuple):
     ridges: np.ndarray
 
 
-def regress(problem: Problem, k: int, earlier: Regression | None = None) -> Regression:
+def regress(
+    problem: Problem, k: int, earlier: Regression | None = None, only: np.ndarray | None = None
+) -> Regression:
     """With P the inverse of the ridged Gram matrix, item j's weight for item i is -P_ji / P_ii.
 
-    `earlier` is written over, in the groups that have changed most.
+    `earlier` is written over: for `only` these items, or else in the groups that changed most.
     """
     (fits, items), counts = problem.ridges.shape, problem.counts
     present, k = np.flatnonzero(counts), min(k, items)
     size = int(np.clip(ROOM_PER_WEIGHT * k, SMALLEST, LARGEST))
-    if len(present) <= LARGEST:
-        size, groups = LARGEST, [present] if len(present) else []
+    if only is not None:
+        groups = _groups(only, problem.layout, size // SCATTERED_GROUPS)
+    elif len(present) <= LARGEST:
+        size, groups = LARGEST, _groups(present, problem.layout, LARGEST)
     else:
         groups = chiefs(*_groups(present, problem.layout, size // GROUPS_IN_A_NEIGHBOURHOOD))
-    if earlier is not None and len(stale := _stalest(groups, earlier, counts)) < len(groups):
-        found, groups, k = earlier, stale, earlier.targets.shape[1]
-    else:
-        found = Regression.blank(fits, items, k)
+    if earlier is not None and only is None:
+        stale = _stalest(groups, earlier, counts)
+        earlier, groups = (earlier, stale) if len(stale) < len(groups) else (None, groups)
+    found = earlier or Regression.blank(fits, items, k)
+    k = found.targets.shape[1]
 
     def solve(group: np.ndarray) -> tuple[np.ndarray, ...]:
         strength = problem.ties(group)
@@ -141,17 +149,22 @@ def _stalest(groups: list[np.ndarray], earlier: Regression, counts: np.ndarray) 
 
 def _groups(items: np.ndarray, vectors: np.ndarray, size: int) -> list[np.ndarray]:
     """`items` in groups of `size` at most, by repeated cuts across their widest direction."""
+    scales = 1 / np.sqrt(np.einsum("iw,iw->i", vectors, vectors)).clip(1e-12)[:, None]
 
     def cut(part: np.ndarray, count: int) -> Iterator[np.ndarray]:
         if count == 1:
             yield part
             return
-        points = vectors[part] / np.linalg.norm(vectors[part], axis=1, keepdims=True).clip(1e-12)
+        points = vectors[part] * scales[part]
         points -= points.mean(axis=0)
-        order = np.argsort(points @ np.linalg.eigh(points.T @ points)[1][:, -1], kind="stable")
+        direction = points[0]
+        for _ in range(POWER_ITERATIONS):
+            direction = points.T @ (points @ direction)
+            direction /= max(np.linalg.norm(direction), 1e-30)
+        order = np.argsort(points @ direction, kind="stable")
         middle = len(part) * (count // 2) // count
         yield from cut(part[order[:middle]], count // 2)
         yield from cut(part[order[middle:]], count - count // 2)
 
     with threadpool_limits(1):
-        return list(cut(items, -(-len(items) // size)))
+        return list(cut(items, -(-len(items) // size))) if len(items) else []

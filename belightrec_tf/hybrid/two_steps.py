@@ -6,6 +6,7 @@ import scipy.sparse
 from belightrec_tf.hybrid.item_weights import strongest_of_rows
 from belightrec_tf.hybrid.neighbourhoods import ItemWeights
 from belightrec_tf.runtime.sharing import across_workers
+from belightrec_tf.runtime.threads import in_threads
 
 EASE_STEP, TEXT_STEP, KEPT = 24, 16, 64
 ROWS = 2048
@@ -27,6 +28,12 @@ def two_step_weights(ease: ItemWeights, text: ItemWeights) -> ItemWeights:
 
 def _matrix(fitted: ItemWeights, kept: int) -> scipy.sparse.csr_array:
     items, kept = len(fitted.targets), min(kept, fitted.targets.shape[1])
-    largest = np.argpartition(-np.abs(fitted.weights[0]), kept - 1, axis=1)[:, :kept]
-    parts = (np.take_along_axis(p, largest, 1).ravel() for p in (fitted.weights[0], fitted.targets))
-    return scipy.sparse.csr_array((*parts, np.arange(items + 1) * kept), (items, items))
+
+    def largest(start: int) -> tuple[np.ndarray, ...]:
+        own = fitted.weights[0, start : start + ROWS], fitted.targets[start : start + ROWS]
+        places = np.argpartition(-np.abs(own[0]), kept - 1, axis=1)[:, :kept]
+        return tuple(np.take_along_axis(part, places, 1).ravel() for part in own)
+
+    parts = map(np.concatenate, zip(*in_threads(largest, range(0, items, ROWS)), strict=True))
+    starts = np.arange(items + 1, dtype=np.int32) * kept
+    return scipy.sparse.csr_array((*parts, starts), (items, items))

@@ -70,7 +70,7 @@ def fit(
             tested = evaluation if part == Part.TEST else None
         if config.take_in and (dataset.events["part"] == part).any():
             del rankings
-            stages.fits.clear()
+            stages.fits = {name: fit for name, fit in stages.fits.items() if name == "text"}
             before, log = len(log.users), dataset.log(part)
             trained = stages.refit(log, len(log.users) - before, trained.weights, steps)
             rankings = stages.rankings(log, trained.vectors, blend)
@@ -83,8 +83,8 @@ def fit(
     if config.model == "custom" or config.loss_name:  # The settings do not hold the code.
         lineage = (content_key(lineage, trained.vectors),)
     model = stages.text, trained.weights, steps, blend, rankings.of(blend)
-    rest = metrics, lineage, basket_blend, baskets, stages.kept_fits()
-    return Run(stages.config, known, *model, *rest), tested
+    run = Run(stages.config, known, *model, metrics, lineage, basket_blend, baskets, *stages.kept())
+    return run, tested
 
 
 def held_out_test(dataset: Dataset, earlier: Log | None) -> HeldOut:

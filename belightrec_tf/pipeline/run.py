@@ -10,6 +10,7 @@ from belightrec_tf.data.dataset import Dataset
 from belightrec_tf.hybrid.neighbourhoods import Regression
 from belightrec_tf.hybrid.signals import Blend
 from belightrec_tf.scoring.tables import ScoreTables
+from belightrec_tf.text.pairs import Nearest
 from belightrec_tf.text.vectors import TextVectors
 
 
@@ -26,8 +27,8 @@ class Run:
         blend: `hybrid`'s weights; None for other models.
         basket_blend, baskets: The same as `blend` and `tables`, for what goes with a cart; None
             where the log has no orders or visits of several items.
-        fits: In a large catalogue, what an update goes on from: the regressions by "users" and by
-            "orders". Their targets are the first neighbours of `tables` and of `baskets`.
+        fits, nearest: In a large catalogue, what an update goes on from: the regressions on
+            "users", "orders" and "text", and each item's nearest by text.
         metrics: The content of `metrics.json`.
         lineage: A key of the data and settings at training, and one more for each update.
     """
@@ -44,6 +45,7 @@ class Run:
     basket_blend: Blend | None = None
     baskets: ScoreTables | None = None
     fits: dict[str, Regression] = field(default_factory=dict)
+    nearest: Nearest | None = None
 
     @property
     def keep_seen(self) -> bool:

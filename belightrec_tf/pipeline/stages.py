@@ -19,13 +19,14 @@ from belightrec_tf.hybrid import neighbourhoods
 from belightrec_tf.hybrid.baskets import Orders, basket_mixer, choose_basket_blend, order_weights
 from belightrec_tf.hybrid.blocks import history_blocks
 from belightrec_tf.hybrid.cold_items import LEAST_SHARE, with_cold_capped
-from belightrec_tf.hybrid.item_weights import interaction_weights, text_weights
+from belightrec_tf.hybrid.item_weights import interaction_weights, text_weights, text_weights_after
 from belightrec_tf.hybrid.mixer import Mixer
 from belightrec_tf.hybrid.neighbourhoods import ItemWeights, Regression
 from belightrec_tf.hybrid.signals import Blend
 from belightrec_tf.hybrid.traces import with_traces
 from belightrec_tf.models import GraphModel
 from belightrec_tf.models.own import class_for
+from belightrec_tf.pipeline.earlier import Earlier
 from belightrec_tf.pipeline.run import keeps_seen
 from belightrec_tf.runtime.forks import claim_tensorflow
 from belightrec_tf.runtime.startup import free_traced
@@ -34,7 +35,8 @@ from belightrec_tf.scoring.tables import ScoreTables
 from belightrec_tf.scoring.vectors import popularity_tables, vector_tables
 from belightrec_tf.tensors.sparse import to_scipy
 from belightrec_tf.text.content import joined
-from belightrec_tf.text.similarity import similarity_graph
+from belightrec_tf.text.pairs import Nearest
+from belightrec_tf.text.similarity import nearest_after, nearest_items, similarity_graph
 from belightrec_tf.text.vectors import TextVectors, text_vectors
 from belightrec_tf.training.devices import kernel_for
 from belightrec_tf.training.loop import Trained, train_model
@@ -73,9 +75,8 @@ class Rankings:
 class Stages:
     """Encodes the texts once, and then trains and ranks on the dataset's log up to any cut.
 
-    `checkpoints` is a folder that is particular to the dataset and the settings. `encode` may draw
-    on an earlier run. `fits` has the latest regressions, by "users" and "orders". The next one goes
-    on from what is put in `earlier`.
+    `checkpoints` is a folder that is particular to the dataset and the settings. `encode` and
+    `reuse` may draw on an earlier run. `fits` has the latest regressions, named as in a `Run`.
     """
 
     def __init__(
@@ -85,6 +86,7 @@ class Stages:
         model_class: type[GraphModel] | None = None,
         checkpoints: Path | None = None,
         encode: Callable[[list[str], Config], TextVectors] = text_vectors,
+        reuse: Callable[[TextVectors | None], Earlier] = lambda _: Earlier(),
     ) -> None:
         self.model_class = class_for(config, model_class)
         self.dataset, self.config, self._checkpoints = dataset, config, checkpoints
@@ -93,17 +95,22 @@ class Stages:
         self.seconds: dict[str, float] = {}
         self._kernel: str | None = None
         self.text = self.described = self.similarity = None
-        self._text_weights: ItemWeights | None = None
+        self._nearest: Nearest | None = None
         self.fits: dict[str, Regression] = {}
-        self.earlier: dict[str, Regression] = {}
         if self.model_class.uses_text and dataset.has_content:
             if dataset.has_text and (dataset.content is None or config.content_share < 1):
                 with self.timed("encoding"):
                     self.text = encode(dataset.texts, config)
             self.described = joined(self.text, dataset.product_content, config)
+        self._earlier = earlier = reuse(self.text)
         if self.described is not None:
             with self.timed("similarity"):
-                self.similarity = similarity_graph(self.described, config)
+                self._nearest = (
+                    nearest_after(self.described, config, earlier.nearest, earlier.rewritten)
+                    if earlier.nearest
+                    else nearest_items(self.described, config)
+                )
+                self.similarity = similarity_graph(self.described, config, self._nearest)
         elif self.model_class.uses_text:
             logger.info("There is no item text, so training runs on the interactions alone.")
 
@@ -111,7 +118,8 @@ class Stages:
     def timed(self, stage: str) -> Iterator[None]:
         started = time.perf_counter()
         yield
-        free_traced(sum(self.dataset.shape))
+        if stage in ("training", "refitting"):
+            free_traced(sum(self.dataset.shape))
         self.seconds[stage] = self.seconds.get(stage, 0) + time.perf_counter() - started
 
     def checkpoint(self, name: str) -> Path | None:
@@ -136,7 +144,7 @@ class Stages:
         A model that is not linear falls off soon after its best step. So for many new pairs it
         starts afresh, and takes the chosen steps again.
         """
-        steps, rate_share = refitting(new_pairs / len(log.users), chosen_steps)
+        steps, rate_share = refitting(new_pairs / len(log.users), chosen_steps, self.config.model)
         afresh = rate_share == 1 and not self.model_class.linear
         with self.timed("refitting"):
             return train_model(
@@ -157,14 +165,17 @@ class Stages:
         if self.config.model != "hybrid":
             return Rankings(log, self.keep_seen, popular, plain)
         with self.timed("item_weights"):
-            if self.described is not None and self._text_weights is None:
-                self._text_weights = text_weights(
-                    self.described, to_scipy(self.similarity), self.config
+            if self.described is not None and "text" not in self.fits:
+                texts = self.described, to_scipy(self.similarity), self.config
+                self.fits["text"] = (
+                    text_weights_after(*texts, before, self._earlier.rewritten)
+                    if (before := self._earlier.fits.pop("text", None))
+                    else text_weights(*texts)
                 )
             self.fits["users"] = ease = interaction_weights(
-                log.interactions, plain.item_vectors, self.earlier.pop("users", None)
+                log.interactions, plain.item_vectors, self._earlier.fits.pop("users", None)
             )
-            blocks = history_blocks(log, ease, self._text_weights, self.keep_seen)
+            blocks = history_blocks(log, ease, self.fits.get("text"), self.keep_seen)
             if blend is not None:
                 blocks = {name: block for name, block in blocks.items() if name in blend.views}
             traced, views = with_traces(plain, log, blend.view_names if blend else None)
@@ -178,17 +189,21 @@ class Stages:
             log, plain, orders = rankings.log, rankings.plain, Orders.of(rankings.log)
             if not len(orders.ages):
                 return None
-            fitted = order_weights(orders, plain.item_vectors, self.earlier.pop("orders", None))
+            fitted = order_weights(
+                orders, plain.item_vectors, self._earlier.fits.pop("orders", None)
+            )
             self.fits["orders"] = fitted
-            return basket_mixer(log, orders, plain, fitted, rankings.ease, self._text_weights)
+            return basket_mixer(log, orders, plain, fitted, rankings.ease, self.fits.get("text"))
 
-    def kept_fits(self) -> dict[str, Regression]:
-        """The `fits` that would spare an update some work, at the precision that a run stores."""
-        return {
+    def kept(self) -> tuple[dict[str, Regression], Nearest | None]:
+        """A run's `fits` and `nearest`. A small catalogue's are quickly made again."""
+        if len(self.dataset.items) <= neighbourhoods.ALWAYS_FITTED:
+            return {}, None
+        fits = {
             name: dataclasses.replace(fit, weights=fit.weights.astype(np.float16))
             for name, fit in self.fits.items()
-            if np.count_nonzero(fit.counts) > neighbourhoods.ALWAYS_FITTED
         }
+        return fits, self._nearest
 
     def baskets(
         self, rankings: Rankings, blend: Blend | None

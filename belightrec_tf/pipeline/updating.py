@@ -9,10 +9,10 @@ from belightrec_tf.config import Config
 from belightrec_tf.data.dataset import Dataset, Part
 from belightrec_tf.evaluation.held_out import HeldOut
 from belightrec_tf.hybrid.blend import with_usual_text
-from belightrec_tf.hybrid.neighbourhoods import Regression
 from belightrec_tf.hybrid.signals import Blend
 from belightrec_tf.models import GraphModel
 from belightrec_tf.pipeline.choosing import choose_blends
+from belightrec_tf.pipeline.earlier import Earlier
 from belightrec_tf.pipeline.keys import data_key, frames_key
 from belightrec_tf.pipeline.protocol import VALID_USERS
 from belightrec_tf.pipeline.run import Run
@@ -87,17 +87,8 @@ def _blends_anew(
     return choose_blends(stages, stages.rankings(log, final_vectors(model, weights)), valid)
 
 
-def _fits_for(run: Run, dataset: Dataset) -> dict[str, Regression]:
-    """None are of use once an item has gone, or has taken over another's rows as its lead."""
-    places = dataset.items.index.get_indexer(run.dataset.items.index)
-    if (places < 0).any() or (dataset.leads[places] != places[run.dataset.leads]).any():
-        return {}
-    return {name: fit.moved(places, len(dataset.items)) for name, fit in run.fits.items()}
-
-
 def _retrained(run: Run, dataset: Dataset, model_class: type[GraphModel] | None) -> Run:
     old, dataset = run.dataset, _with_later_rows_apart(run, dataset)
-    stages = Stages(dataset, run.config, model_class, encode=functools.partial(_encoded, run))
     users, former = old.users.get_indexer(dataset.users), old.leads_by_id(dataset.items.index)
     items = np.full(len(former), -1)  # A product keeps its vector when another variant leads it.
     items[dataset.leads[former >= 0]] = former[former >= 0]
@@ -106,19 +97,22 @@ def _retrained(run: Run, dataset: Dataset, model_class: type[GraphModel] | None)
     # Pairs that went count as changes too: the graph has moved under the weights either way.
     log, before = dataset.log(), run.tables.histories
     pairs = users[log.users].astype(np.int64) << 32 | items[log.items]
-    kept = np.isin(before.rows.astype(np.int64) << 32 | before.items, pairs).sum()
+    held = np.append(before.rows.astype(np.int64) << 32 | before.items, 2**62)  # It is sorted.
+    places = np.searchsorted(held, pairs)
+    kept = np.count_nonzero(np.bincount(places[held[places] == pairs]))
     changed = len(pairs) + len(before.items) - 2 * int(kept)
+    reuse = functools.partial(Earlier.of, run, dataset, same_pairs=bool(kept == len(before.items)))
+    stages = Stages(dataset, run.config, model_class, None, functools.partial(_encoded, run), reuse)
     weights, blend, basket_blend = [embeddings, *run.weights[1:]], run.blend, run.basket_blend
     first_text = run.text is None and old.content is None and bool(stages.described)
     if chosen := _blends_anew(stages, weights):
         (blend, basket_blend), first_text = chosen, False
-    if kept == len(before.items):  # Pairs that went must leave no trace in the weights.
-        stages.earlier = _fits_for(run, dataset)
     trained = stages.refit(log, changed, weights, run.steps)
     rankings = stages.rankings(log, trained.vectors, None if first_text else blend)
     if rankings.mixer is not None and blend is not None and first_text:
         blend, basket_blend = with_usual_text(rankings.mixer, blend), None
     basket_blend, baskets = stages.baskets(rankings, basket_blend)
+    fits, nearest = stages.kept()
     metrics = run.metrics | {"update_seconds": stages.seconds}
     return dataclasses.replace(
         run,
@@ -129,5 +123,6 @@ def _retrained(run: Run, dataset: Dataset, model_class: type[GraphModel] | None)
         metrics=metrics,
         basket_blend=basket_blend,
         baskets=baskets,
-        fits=stages.kept_fits(),
+        fits=fits,
+        nearest=nearest,
     )

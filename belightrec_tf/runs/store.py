@@ -21,9 +21,8 @@ from belightrec_tf.runs.migrations import from_format_1
 from belightrec_tf.runtime.storage import DAMAGED, Arrays, read_arrays, write_arrays
 from belightrec_tf.scoring.tables import ScoreTables
 from belightrec_tf.tables.cells import id_index
+from belightrec_tf.text.pairs import Nearest
 from belightrec_tf.text.vectors import TextVectors
-
-FIT_PARTS = ("weights", "diagonal", "counts")
 
 
 def write_run(run: Run, folder: Path) -> None:
@@ -40,9 +39,8 @@ def write_run(run: Run, folder: Path) -> None:
     write_arrays(folder / "weights.npz", {str(n): weight for n, weight in enumerate(run.weights)})
     if run.baskets is not None:
         write_arrays(folder / "baskets.npz", run.baskets.to_arrays())
-    if run.fits:
-        parts = {f"{n}.{p}": getattr(fit, p) for n, fit in run.fits.items() for p in FIT_PARTS}
-        write_arrays(folder / "fits.npz", parts)
+    if run.fits or run.nearest:
+        write_arrays(folder / "fits.npz", _stored_fits(run))
     if run.text is not None:
         write_arrays(folder / "text.npz", run.text.to_arrays())
     if dataset.content is not None:
@@ -125,7 +123,7 @@ def _read_run(folder: Path, settings: dict[str, Any]) -> Run:
             baskets=for_baskets and ScoreTables.from_arrays(read("baskets.npz")),
         )
         if "fits.npz" in manifest["checksums"]:
-            run = dataclasses.replace(run, fits=_fits_of(run, read("fits.npz")))
+            run = _with_fits(run, read("fits.npz"))
         shape = len(run.tables.histories), len(run.tables.item_bias)
         if shape != run.dataset.shape or len(run.weights[0]) != sum(shape):
             raise damaged(folder, "tables.npz or weights.npz")
@@ -136,13 +134,27 @@ def _read_run(folder: Path, settings: dict[str, Any]) -> Run:
     return run
 
 
-def _fits_of(run: Run, arrays: Arrays) -> dict[str, Regression]:
-    fits = {}
+def _stored_fits(run: Run) -> Arrays:
+    """The targets of two fits are left out, being the first neighbours in their tables."""
+    arrays = {
+        f"{name}.{part}": a for name, fit in run.fits.items() for part, a in vars(fit).items()
+    }
+    if run.nearest:
+        arrays |= {f"nearest.{part}": a for part, a in run.nearest._asdict().items()}
+    return {key: a for key, a in arrays.items() if key not in ("users.targets", "orders.targets")}
+
+
+def _with_fits(run: Run, arrays: Arrays) -> Run:
+    parts: dict[str, Arrays] = {}
+    for key, array in arrays.items():
+        name, part = key.split(".")
+        parts.setdefault(name, {})[part] = array
     for name, tables in ("users", run.tables), ("orders", run.baskets):
-        if tables is not None and f"{name}.weights" in arrays:
-            weights, *rest = (arrays[f"{name}.{part}"] for part in FIT_PARTS)
-            fits[name] = Regression(tables.neighbours[:, : weights.shape[2]], weights, *rest)
-    return fits
+        if tables is not None and name in parts:
+            parts[name]["targets"] = tables.neighbours[:, : parts[name]["weights"].shape[2]]
+    nearest = Nearest(**parts.pop("nearest")) if "nearest" in parts else None
+    fits = {name: Regression(**own) for name, own in parts.items()}
+    return dataclasses.replace(run, fits=fits, nearest=nearest)
 
 
 def _stored_meaning(meaning: Meaning) -> dict[str, Any]:

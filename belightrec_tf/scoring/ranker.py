@@ -17,6 +17,7 @@ from belightrec_tf.scoring.histories import Histories
 from belightrec_tf.scoring.query import Entries, Held, Lists, Query, Seen
 from belightrec_tf.scoring.scorer import answer, held_arrays, history_of, in_products
 from belightrec_tf.scoring.tables import ScoreTables
+from belightrec_tf.tensors.in_place import as_tensor
 
 BATCH_CELLS = 2**24
 """The scores and item-item weights in one batch: enough for the product to run at full speed."""
@@ -32,7 +33,7 @@ class Ranker:
     def __init__(self, tables: ScoreTables) -> None:
         claim_tensorflow()
         self.tables = tables
-        self._held = {name: tf.constant(array) for name, array in held_arrays(tables).items()}
+        self._held = {name: as_tensor(array) for name, array in held_arrays(tables).items()}
         self._lengths = np.append(tables.histories.lengths, 0)
 
     def holding(self, more: Held) -> "Ranker":

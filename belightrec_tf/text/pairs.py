@@ -1,6 +1,7 @@
 """The text similarity S between given items."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -11,6 +12,28 @@ from belightrec_tf.text.vectors import TextVectors
 
 TIE_BREAK = 1e-5
 TIE_BREAK_WIDTH = 8
+
+
+class Nearest(NamedTuple):
+    """Each item's nearest other items, best first: int32 `index` and float32 `value`.
+
+    Both are `[items, k]`. Where fewer items have a positive similarity, the row is filled with the
+    value 0 and the item's own index.
+    """
+
+    index: np.ndarray  # type: ignore[assignment]
+    value: np.ndarray
+
+    @classmethod
+    def blank(cls, items: int, k: int) -> "Nearest":
+        index = np.repeat(np.arange(items, dtype=np.int32)[:, None], k, axis=1)
+        return cls(index, np.zeros(index.shape, np.float32))
+
+    def moved(self, places: np.ndarray, items: int) -> "Nearest":
+        """A copy for a catalogue of more `items`, in which these have their `places`."""
+        moved = self.blank(items, self.index.shape[1])
+        moved.index[places], moved.value[places] = places[self.index], self.value
+        return moved
 
 
 @dataclass(frozen=True)
