@@ -18,7 +18,7 @@ class Candidates(NamedTuple):
 
 
 def open_items(held: Held, query: Query) -> tf.Tensor | None:
-    """`[sets, columns]`: positive for the items that `where` and `permitted` leave, or else 0."""
+    """`[sets, columns]`: 1 for the items that `where` and `permitted` leave, or else 0."""
     parts = [] if query.where is None else [_meeting(held, query.where)]
     if query.permitted is not None:
         spare = tf.size(held["barred"]) - tf.size(query.permitted)
@@ -27,12 +27,16 @@ def open_items(held: Held, query: Query) -> tf.Tensor | None:
 
 
 def open_products(held: Held, items: tf.Tensor) -> tf.Tensor:
-    """From `open_items` to whether each lead has one that is available."""
+    """From `open_items` to 1 for each lead that has one that is available, or else 0.
+
+    These are numbers because a comparison or a selection takes ten times as long as a product.
+    """
     if "leads" not in held:
-        return items > 0
+        return items
     count, columns = tf.unstack(tf.shape(items), num=2)
     cells = held["leads"] + tf.range(count)[:, None] * columns
-    return tf.reshape(sums(cells, items * held["stocked"], count * columns), [count, columns]) > 0
+    found = sums(cells, items * held["stocked"], count * columns)
+    return tf.reshape(tf.minimum(found, 1), [count, columns])
 
 
 def with_labels(

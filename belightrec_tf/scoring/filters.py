@@ -48,7 +48,7 @@ def best_eligible(
         least = Standing.SEEN if query.seen is Seen.HIDE else Standing.DISLIKED
         scores = _hide(scores, Entries(*marked(standing >= int(least), *history)))
     if (opened := open_items(held, query)) is not None:
-        scores += _of_rows(tf.where(open_products(held, opened), 0.0, HIDDEN), query.where_of)
+        scores += _of_rows((1 - open_products(held, opened)) * HIDDEN, query.where_of)
     if query.allow is not None:
         allowed = _products(held, query, opened, query.allow, eligible=True)
         scores = _keep_only(scores, allowed, *marked(query.limited, rows))
@@ -95,7 +95,7 @@ def _capped(held: Held, scores: tf.Tensor, query: Query, opened: tf.Tensor | Non
             free = tf.maximum(1 - with_labels(held, places, labels, labels + 1, tf.size(left)), 0)
             if opened is not None:
                 free *= _of_rows(opened, None if query.where_of is None else sets_of(query, left))
-            own = tf.where(open_products(held, free), own, HIDDEN)
+            own += (1 - open_products(held, free)) * HIDDEN
             lines = tf.broadcast_to(tf.range(tf.size(left))[:, None], tf.shape(tried))
             return left, tf.tensor_scatter_nd_update(own, tf.stack([lines, tried], axis=2), stay)
 

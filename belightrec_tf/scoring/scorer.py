@@ -154,6 +154,7 @@ def _similarities(held: Held, items: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     vectors = tf.math.l2_normalize(tf.transpose(tf.gather(catalogue, known, axis=1)[:-3]), axis=1)
     fallback = (items < 0) | ~tf.reduce_any(tf.not_equal(vectors, 0), axis=1)
     scores = tf.matmul(tf.pad(vectors, [[0, 0], [0, 3]]), catalogue) * held["inverse_lengths"]
+    popular = tf.cast(fallback, tf.float32)[:, None]
     if "neighbours" in held:
         rules, rows = held["trace_rules"], tf.range(count)
         strengths = tf.matmul(
@@ -161,8 +162,8 @@ def _similarities(held: Held, items: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         )
         others = tf.not_equal(tf.gather(held["neighbours"], known), known[:, None])
         spread = _spread(held, Entries(rows, known), strengths * tf.cast(others, tf.float32), count)
-        scores += tf.math.divide_no_nan(spread, tf.reduce_max(spread, axis=1, keepdims=True))
-    return tf.where(fallback[:, None], catalogue[-2], scores) + held["barred"], fallback
+        scores += spread * tf.math.reciprocal_no_nan(tf.reduce_max(spread, axis=1, keepdims=True))
+    return scores * (1 - popular) + popular * catalogue[-2] + held["barred"], fallback
 
 
 def _spread(held: Held, entries: Entries, strengths: tf.Tensor, count: tf.Tensor) -> tf.Tensor:

@@ -13,7 +13,7 @@ import tensorflow as tf
 from scipy import sparse
 
 from belightrec_tf.runtime.progress import progress_bar
-from belightrec_tf.runtime.threads import in_threads
+from belightrec_tf.runtime.sharing import across_workers
 from belightrec_tf.tensors.top_k import top_k
 from belightrec_tf.text.pairs import Columns, Factors
 
@@ -29,11 +29,11 @@ FOLLOWED = 10
 """How many of an item's neighbours have theirs tried."""
 BLOCK_ROWS = 1024
 
-type Nearest = tuple[np.ndarray, np.ndarray]
+type Best = tuple[np.ndarray, np.ndarray]
 """Similarities and indices, both `[items, k]`, best first."""
 
 
-def approximate_nearest(items: Factors, k: int) -> Nearest:
+def approximate_nearest(items: Factors, k: int) -> Best:
     """Each item's k most similar items, itself among them. An unfilled place has the value 0."""
     nearest = _in_nearby_clusters(items, k)
     terms, postings = _heaviest(items.rare, TERMS_PER_ITEM), _heaviest(items.rare.T, ITEMS_PER_TERM)
@@ -58,11 +58,12 @@ def _blocks(rows: np.ndarray, size: int = BLOCK_ROWS) -> list[np.ndarray]:
 def _nearest_centres(points: np.ndarray, centres: np.ndarray, count: int) -> np.ndarray:
     unit = tf.math.l2_normalize(centres, axis=1)
 
-    def nearest(start: int) -> np.ndarray:
+    def nearest(start: int) -> tuple[np.ndarray]:
         scores = tf.matmul(points[start : start + 4 * BLOCK_ROWS], unit, transpose_b=True)
-        return tf.math.top_k(scores, min(count, len(centres))).indices.numpy()
+        return (tf.math.top_k(scores, min(count, len(centres))).indices.numpy(),)
 
-    return np.concatenate(list(in_threads(nearest, range(0, len(points), 4 * BLOCK_ROWS))))
+    parts = across_workers(nearest, range(0, len(points), 4 * BLOCK_ROWS))
+    return np.concatenate([part for (part,) in parts])
 
 
 def _groups(labels: np.ndarray, count: int) -> sparse.csr_array:
@@ -83,7 +84,7 @@ def _clusters(points: np.ndarray) -> list[np.ndarray]:
     return [piece for cell in cells for piece in _blocks(cell, 4 * CELL_ITEMS)]
 
 
-def _in_nearby_clusters(items: Factors, k: int) -> Nearest:
+def _in_nearby_clusters(items: Factors, k: int) -> Best:
     cells = _clusters(items.dense)
     centres = np.stack([items.dense[cell].sum(axis=0) for cell in cells])
     probes = _nearest_centres(items.dense, centres, PROBES)
@@ -92,22 +93,26 @@ def _in_nearby_clusters(items: Factors, k: int) -> Nearest:
     own[np.concatenate(cells), 0] = np.repeat(np.arange(len(cells)), list(map(len, cells)))
     visitors = _groups(np.hstack([own, probes]), len(cells))
 
-    def visit(cell: int) -> list[tuple[np.ndarray, Nearest]]:
-        columns = Columns.of(items[cells[cell]])
-        rows = visitors.indices[visitors.indptr[cell] : visitors.indptr[cell + 1]]
-        return [(part, columns.nearest(items[part], k)) for part in _blocks(rows, 4 * BLOCK_ROWS)]
+    def visit(pair: tuple[np.ndarray, np.ndarray]) -> Best:
+        cell, rows = pair
+        scores, places = Columns.of(items[cell]).nearest(items[rows], k)
+        return scores, cell[places]
 
+    crowds = np.split(visitors.indices, visitors.indptr[1:-1])
+    visits = [
+        (cell, rows)
+        for cell, crowd in zip(cells, crowds, strict=True)
+        for rows in _blocks(crowd, 4 * BLOCK_ROWS)
+    ]
     values, found = np.zeros((len(items), k), np.float32), np.zeros((len(items), k), np.int32)
-    with progress_bar("Text neighbours, by cluster", len(cells), "cluster") as bar:
-        for cell, visits in zip(cells, in_threads(visit, range(len(cells))), strict=True):
-            for rows, (scores, places) in visits:
-                merged = _merged((values[rows], found[rows]), (scores, cell[places]))
-                values[rows], found[rows] = merged
+    with progress_bar("Text neighbours, by cluster", len(visits), "block") as bar:
+        for (_, rows), others in zip(visits, across_workers(visit, visits), strict=True):
+            values[rows], found[rows] = _merged((values[rows], found[rows]), others)
             bar.update()
     return values, found
 
 
-def _merged(nearest: Nearest, others: Nearest) -> Nearest:
+def _merged(nearest: Best, others: tuple[np.ndarray, ...]) -> Best:
     values, found = (np.hstack(pair) for pair in zip(nearest, others, strict=True))
     best = tf.math.top_k(values, nearest[0].shape[1])
     return best.values.numpy(), np.take_along_axis(found, best.indices.numpy(), axis=1)
@@ -135,13 +140,13 @@ def _best_columns(scores: sparse.csr_array, count: int) -> np.ndarray:
 
 
 def _improved(
-    items: Factors, nearest: Nearest, propose: Callable[[np.ndarray], np.ndarray], stage: str
-) -> Nearest:
+    items: Factors, nearest: Best, propose: Callable[[np.ndarray], np.ndarray], stage: str
+) -> Best:
     """`nearest` with the best of the candidates that `propose` gives for a block of rows."""
     parts = []
     with progress_bar(stage, len(items), "item") as bar:
         work = functools.partial(_tried, items, nearest, propose)
-        for part in in_threads(work, _blocks(np.arange(len(items)), BLOCK_ROWS // 4)):
+        for part in across_workers(work, _blocks(np.arange(len(items)), BLOCK_ROWS // 4)):
             parts.append(part)
             bar.update(len(part[0]))
     values, found = map(np.concatenate, zip(*parts, strict=True))
@@ -149,8 +154,8 @@ def _improved(
 
 
 def _tried(
-    items: Factors, nearest: Nearest, propose: Callable[[np.ndarray], np.ndarray], rows: np.ndarray
-) -> Nearest:
+    items: Factors, nearest: Best, propose: Callable[[np.ndarray], np.ndarray], rows: np.ndarray
+) -> Best:
     values, found = nearest[0][rows], nearest[1][rows]
     candidates = np.sort(propose(rows), axis=1)
     fresh = np.diff(candidates, axis=1, prepend=-1) > 0
