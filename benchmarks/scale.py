@@ -1,7 +1,7 @@
 """Time and peak memory of each stage of a default run, on made-up tables. Linux only.
 
     python -m benchmarks.scale --folder=scratch/small
-    python -m benchmarks.scale --folder=scratch/large --times=10 --max_epochs=1
+    python -m benchmarks.scale --folder=scratch/large --times=10
 
 `--times=1` is the size of the paper's AmazonBook. Made-up vectors stand in for the encoder's, as if
 they were cached. The tables and the run stay in `--folder`, for `benchmarks.surface`.
@@ -85,13 +85,18 @@ def main() -> None:
         stepper.step = timed("steps", stepper.step)
         return stepper
 
+    @contextlib.contextmanager
+    def metered(own: object, name: str, plain: Callable = stages.Stages.timed) -> Iterator[None]:
+        with meter.stage(name), plain(own, name):
+            yield
+
     def vectors(texts: list[str], _: object) -> dict:
         return dict(zip(texts, made_up_vectors(ITEMS * options.times), strict=False))
 
     with (
         mock.patch("belightrec_tf.text.vectors.cached_vectors", vectors),
         mock.patch.object(api, "load_dataset", meter.stage("reading")(api.load_dataset)),
-        mock.patch.object(stages.Stages, "timed", lambda _, name: meter.stage(name)),
+        mock.patch.object(stages.Stages, "timed", metered),
         mock.patch.object(loop, "stepper_for", timed_stepper),
         meter.stage("saving"),
     ):

@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 
 from belightrec_tf.scoring.tables import ScoreTables
+from belightrec_tf.tensors.in_place import aligned
 
 SIMPLE = {
     "popularity": "a list of popular items",
@@ -38,4 +39,4 @@ def simple_baselines(
 def ease_baseline(popular: ScoreTables, targets: np.ndarray, fits: np.ndarray) -> ScoreTables:
     """The mean of the EASE `fits` over a history in which all items count alike."""
     faint = dataclasses.replace(popular, item_bias=popular.item_bias * np.float32(1e-4))
-    return faint.with_weights(targets, fits.mean(axis=0))
+    return faint.with_weights(targets, fits.mean(axis=0, out=aligned(targets.shape, np.float32)))

@@ -39,12 +39,18 @@ class Mixer:
     def __init__(
         self, log: Log, graph: ScoreTables, views: list[str], blocks: Mapping[str, Block]
     ) -> None:
-        self.graph, self.views, self.blocks = graph, views, blocks
+        self.graph, self.views = graph, views
         counts = log.interactions.sum(axis=0)
         self.cold, self._popularity = counts == 0, popularity(counts)
         parts = [block.targets for block in blocks.values()]
         self._targets = aligned((len(counts), sum(part.shape[1] for part in parts)), np.int32)
         np.concatenate(parts, axis=1, out=self._targets)
+        parts = np.hsplit(
+            self._targets, np.cumsum([part.shape[1] for part in parts[:-1]], dtype=int)
+        )
+        self.blocks = {
+            n: Block(part, blocks[n].fits) for n, part in zip(blocks, parts, strict=True)
+        }
         self._scales, self.item_terms = {}, {}
         for name, signal in SIGNALS.items():
             if isinstance(signal, GraphSignal):

@@ -83,6 +83,7 @@ def fit(
     if config.model == "custom" or config.loss_name:  # The settings do not hold the code.
         lineage = (content_key(lineage, trained.vectors),)
     model = stages.text, trained.weights, steps, blend, rankings.of(blend)
+    del rankings
     run = Run(stages.config, known, *model, metrics, lineage, basket_blend, baskets, *stages.kept())
     return run, tested
 

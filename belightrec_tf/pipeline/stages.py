@@ -29,7 +29,7 @@ from belightrec_tf.models.own import class_for
 from belightrec_tf.pipeline.earlier import Earlier
 from belightrec_tf.pipeline.run import keeps_seen
 from belightrec_tf.runtime.forks import claim_tensorflow
-from belightrec_tf.runtime.startup import free_traced
+from belightrec_tf.runtime.startup import free_traced, give_back_memory
 from belightrec_tf.scoring.query import Seen
 from belightrec_tf.scoring.tables import ScoreTables
 from belightrec_tf.scoring.vectors import popularity_tables, vector_tables
@@ -120,6 +120,7 @@ class Stages:
         yield
         if stage in ("training", "refitting"):
             free_traced(sum(self.dataset.shape))
+        give_back_memory()
         self.seconds[stage] = self.seconds.get(stage, 0) + time.perf_counter() - started
 
     def checkpoint(self, name: str) -> Path | None:
@@ -172,7 +173,7 @@ class Stages:
                     if (before := self._earlier.fits.pop("text", None))
                     else text_weights(*texts)
                 )
-            self.fits["users"] = ease = interaction_weights(
+            ease = interaction_weights(
                 log.interactions, plain.item_vectors, self._earlier.fits.pop("users", None)
             )
             blocks = history_blocks(log, ease, self.fits.get("text"), self.keep_seen)
@@ -180,6 +181,9 @@ class Stages:
                 blocks = {name: block for name, block in blocks.items() if name in blend.views}
             traced, views = with_traces(plain, log, blend.view_names if blend else None)
             mixer = Mixer(log, traced, views, blocks)
+            # The mixer's copy of the targets serves for both.
+            ease = dataclasses.replace(ease, targets=mixer.blocks["ease"].targets)
+            self.fits["users"] = ease
         return Rankings(log, self.keep_seen, popular, plain, ease, mixer)
 
     def basket_mixer(self, rankings: Rankings) -> Mixer | None:

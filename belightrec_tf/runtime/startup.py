@@ -1,9 +1,11 @@
-"""TensorFlow in this process: a quiet import, and giving back the memory of traced code."""
+"""TensorFlow in this process: a quiet import, and giving back memory."""
 
 import gc
 import os
 import platform
 import sys
+
+import pyarrow as pa
 
 from belightrec_tf.errors import InputError
 from belightrec_tf.runtime.last_words import held_back
@@ -38,6 +40,12 @@ def start_tensorflow() -> None:
             cause = f"{messages.read().decode(errors='replace')}{type(error).__name__}: {error}"
             raise InputError(f"TensorFlow cannot start. {MORE}\n{cause}") from error
     tf.get_logger().setLevel("ERROR")
+
+
+def give_back_memory() -> None:
+    """Arrow and the C library keep what was freed, in pieces that a later stage cannot use."""
+    for pool in pa.default_memory_pool(), pa.system_memory_pool():
+        pool.release_unused()
 
 
 def free_traced(nodes: int) -> None:

@@ -1,7 +1,5 @@
 """Large tables that NumPy fills and TensorFlow reads where they lie."""
 
-import math
-
 import numpy as np
 import tensorflow as tf
 
@@ -10,10 +8,9 @@ LEAST_BYTES = 2**24
 
 
 def aligned(shape: tuple[int, ...], dtype: type) -> np.ndarray:
-    """As `np.empty`, at an address that TensorFlow accepts."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    room = np.empty(size + ALIGNMENT, np.uint8)
-    return room[-room.ctypes.data % ALIGNMENT :][:size].view(dtype).reshape(shape)
+    """An array in TensorFlow's own memory, which training leaves idle and never gives back."""
+    with tf.device("/CPU:0"):
+        return tf.fill(shape, dtype(0))._numpy()  # Unlike `numpy`, it makes no copy.
 
 
 def as_tensor(array: np.ndarray) -> tf.Tensor:

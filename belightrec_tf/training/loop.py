@@ -19,7 +19,13 @@ from belightrec_tf.runtime.threads import in_threads
 from belightrec_tf.training.checkpoint import Checkpoint
 from belightrec_tf.training.devices import stepper_for
 from belightrec_tf.training.sampling import Sampler
-from belightrec_tf.training.schedule import BRIEF_STEPS, Check, Schedule, checks_without_gain
+from belightrec_tf.training.schedule import (
+    BRIEF_STEPS,
+    BRIEF_TRIPLES,
+    Check,
+    Schedule,
+    checks_without_gain,
+)
 from belightrec_tf.training.start import build_model
 from belightrec_tf.training.step import final_vectors
 
@@ -81,6 +87,7 @@ def train_model(
     free_traced(graph.nodes)
     schedule = Schedule.of(config, graph.interactions.nnz, validate is not None, model_class.rate)
     brief = weights is not None and steps is not None and steps <= BRIEF_STEPS
+    brief = brief and (steps or 0) * schedule.batch_size <= BRIEF_TRIPLES
     schedule = replace(schedule, rate=schedule.rate * rate_share, brief=brief)
     sampler = Sampler(graph.interactions, schedule.batch_size, config.seed, config.negatives == 1)
     last = (schedule.steps if steps is None else steps) if sampler.has_triples else 0

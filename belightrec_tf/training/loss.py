@@ -33,23 +33,28 @@ def bpr_loss(gaps: tf.Tensor) -> tf.Tensor:
 
 
 def bpr_loss_and_gradient(
-    vectors: tf.Tensor, batch: Batch, negatives: int, most: int
+    vectors: tf.Tensor, batch: Batch, negatives: int, most: int, gaps: tf.Tensor | None = None
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    """The batch's loss and its dense gradient, added up over runs of the `most` triples."""
+    """The batch's loss and its dense gradient, added up over runs of the `most` triples.
+
+    Where `vectors` are only some of the columns, `gaps` are the `score_gaps` of all of them.
+    """
     size, piece = batch.users.shape[0], max(most // negatives, 1) * negatives
 
-    def add(done: tuple, nodes: list[tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor]:
-        with tf.GradientTape() as tape:
-            tape.watch(vectors)
-            gaps = score_gaps(vectors, Batch._make([*nodes, batch.counts]), negatives)
-            loss = bpr_loss(gaps) * (nodes[0].shape[0] / size)
-        rows = tape.gradient(loss, vectors)
+    def add(done: tuple, parts: list[tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor]:
+        with tf.GradientTape(persistent=True) as tape:
+            tape.watch([vectors, *parts[3:]])
+            own = score_gaps(vectors, Batch._make([*parts[:3], batch.counts]), negatives)
+            whole = own if gaps is None else parts[3]
+            loss = bpr_loss(whole) * (parts[0].shape[0] / size)
+        rows = tape.gradient(own, vectors, tape.gradient(loss, whole))
         return done[0] + loss, tf.tensor_scatter_nd_add(done[1], rows.indices[:, None], rows.values)
 
     done, even = (tf.zeros([]), tf.zeros_like(vectors)), (size - 1) // piece * piece
+    parts = [*batch[:3], *([] if gaps is None else [gaps])]
     if even:
-        done = tf.foldl(add, [tf.reshape(nodes[:even], [-1, piece]) for nodes in batch[:3]], done)
-    return add(done, [nodes[even:] for nodes in batch[:3]])
+        done = tf.foldl(add, [tf.reshape(p[:even], [-1, piece, *p.shape[1:]]) for p in parts], done)
+    return add(done, [part[even:] for part in parts])
 
 
 def own_loss(loss_of: Loss, vectors: tf.Tensor, batch: Batch) -> tf.Tensor:

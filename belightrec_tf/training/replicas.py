@@ -16,7 +16,7 @@ from belightrec_tf.errors import InputError
 from belightrec_tf.graph.adjacency import Graph
 from belightrec_tf.models import MODELS, GraphModel
 from belightrec_tf.runtime.storage import Arrays
-from belightrec_tf.training.loss import bpr_loss, l2_loss, score_gaps
+from belightrec_tf.training.loss import l2_loss, score_gaps
 from belightrec_tf.training.sampling import Batch
 from belightrec_tf.training.schedule import Schedule
 from belightrec_tf.training.start import build_model
@@ -44,6 +44,7 @@ class _Part:
     stepper: Stepper
     propagate: Callable
     gradients: Callable
+    loss: Callable
     apply: Callable
 
 
@@ -114,7 +115,7 @@ class ByColumns(Replicas):
     ) -> None:
         super().__init__(strategy, parts)
         self._config, self._l2 = config, l2
-        self._terms, self._gradients = traced(self._own_terms), traced(self._loss_and_gradients)
+        self._terms = traced(self._own_terms)
 
     def _advance(self, batch: Batch) -> tf.Tensor:
         passes = {}
@@ -123,16 +124,17 @@ class ByColumns(Replicas):
             with tf.GradientTape() as tape:
                 layer_zero = tf.convert_to_tensor(part.stepper.model.embeddings)
                 vectors = part.propagate(layer_zero)
-            passes[part.device] = tape, [vectors, layer_zero]
-            return self._terms([vectors, layer_zero], batch)
+            terms = self._terms([vectors, layer_zero], batch)
+            passes[part.device] = tape, [vectors, layer_zero], terms[1]
+            return terms
 
         gaps, penalty = self._totals(self._each(forward))
 
         def backward(part: _Part) -> tf.Tensor:
-            tape, ends = passes[part.device]
-            loss, gradients = self._gradients(ends, batch, gaps)
+            tape, ends, own_penalty = passes[part.device]
+            loss, gradients = part.loss(*ends, batch, gaps)
             part.apply(tape.gradient(ends, [part.stepper.model.embeddings.value], gradients))
-            return loss
+            return loss - own_penalty
 
         return self._each(backward)[0] + penalty
 
@@ -140,16 +142,6 @@ class ByColumns(Replicas):
         """These columns' part of the gaps and of the L2 term, from the last layer and the first."""
         gaps = score_gaps(ends[0], batch, self._config.negatives)
         return [gaps, self._l2 * l2_loss(ends[1], batch)]
-
-    def _loss_and_gradients(
-        self, ends: list[tf.Tensor], batch: Batch, gaps: tf.Tensor
-    ) -> tuple[tf.Tensor, list[tf.Tensor]]:
-        with tf.GradientTape(persistent=True) as tape:
-            tape.watch([*ends, gaps])
-            # Only the gradients of the terms are used, so XLA does not compute them a second time.
-            loss, terms = bpr_loss(gaps), self._own_terms(ends, batch)
-        gradients = tape.gradient(terms, ends, [tape.gradient(loss, gaps), tf.ones([])])
-        return loss, [tf.convert_to_tensor(gradient) for gradient in gradients]
 
     def _whole(self, pieces: Any) -> np.ndarray:
         if np.ndim(pieces[0]) < 2:
@@ -205,9 +197,9 @@ def replicas_for(
         with tf.device(device):
             model = build_model(model_class, graph, own, held)
             stepper = Stepper(model, own, schedule, graph.kernel)
-        passes = [lambda x: model(x, training=True), stepper.gradients]
-        propagate, gradients = map(traced, passes) if xla else passes
-        return _Part(device, share, stepper, propagate, gradients, traced(stepper.apply))
+        passes = [lambda x: model(x, training=True), stepper.gradients, stepper.loss]
+        propagate, gradients, loss = map(traced, passes) if xla else passes
+        return _Part(device, share, stepper, propagate, gradients, loss, traced(stepper.apply))
 
     parts = list(map(part, strategy.extended.worker_devices, places))
     if by_columns:

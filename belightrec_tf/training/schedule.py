@@ -21,7 +21,7 @@ SMALL_SHARE = 0.01
 FULL_RATE_SHARE, LEAST_RATE_SHARE = 0.08, 0.005
 """A smaller share of new rows lowers the rate in step, so that daily updates do not overtrain."""
 
-BRIEF_STEPS = 32
+BRIEF_STEPS, BRIEF_TRIPLES = 32, 2**20
 
 
 class Check(NamedTuple):

@@ -49,13 +49,13 @@ class Stepper:
         self._averages = [tf.Variable(weight.value) for weight in model.trainable_variables]
         whole = kernel == "xla"
         self.step: Callable = self.advance
-        self._loss: Callable = self._loss_and_gradients
+        self.loss: Callable = self._loss_and_gradients
         self._update: Callable = self.apply
         self._piece = PIECE
         if whole or not schedule.brief:
             self.step = traced(self.step, compiled=whole)
         if not (whole or schedule.brief):
-            self._loss, self._update = traced(self._loss), traced(self._update)
+            self.loss, self._update = traced(self.loss), traced(self._update)
             if "CPU" in self._averages[0].device and not is_tpu_build():
                 self._piece = CACHED_PIECE
 
@@ -74,7 +74,7 @@ class Stepper:
             added = [tf.reduce_sum(tf.cast(term, tf.float32)) for term in self.model.losses]
             if self.model.ranking_loss is not None:
                 added.append(own_loss(self.model.ranking_loss, vectors, batch))
-        loss, gradients = self._loss(vectors, layer_zero, batch)
+        loss, gradients = self.loss(vectors, layer_zero, batch)
         found = tape.gradient(
             [vectors, layer_zero, *added],
             [weight.value for weight in weights],
@@ -98,11 +98,11 @@ class Stepper:
         return [*self.model.variables, *self._optimizer.variables, *self._averages]
 
     def _loss_and_gradients(
-        self, vectors: tf.Tensor, layer_zero: tf.Tensor, batch: Batch
+        self, vectors: tf.Tensor, layer_zero: tf.Tensor, batch: Batch, gaps: tf.Tensor | None = None
     ) -> tuple[tf.Tensor, list[tf.Tensor]]:
         # They are dense, since Adam takes wrong steps on `IndexedSlices` with repeated rows.
         loss, gradient = (
-            bpr_loss_and_gradient(vectors, batch, self._config.negatives, self._piece)
+            bpr_loss_and_gradient(vectors, batch, self._config.negatives, self._piece, gaps)
             if self.model.ranking_loss is None
             else (0.0, tf.zeros_like(vectors))
         )
