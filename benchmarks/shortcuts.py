@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from unittest import mock
 
-from belightrec_tf.hybrid import item_weights as links
+from belightrec_tf.hybrid import neighbourhoods
 from belightrec_tf.pipeline import protocol
 from belightrec_tf.text import approximate, similarity
 from benchmarks.changes import fitted, of_known_users, read_tables, recalls
@@ -24,7 +24,7 @@ def main(folder: Path) -> None:
     test, items = of_known_users(data.test, data.train), len(data.items)
     users = data.train["user_id"].nunique()
     cases: dict[str, dict] = {
-        "no shortcut": {links: {"NEIGHBOURHOOD": items}},
+        "no shortcut": {neighbourhoods: {"LARGEST": items}},
         "neighbourhoods, as by default": {},
         "neighbourhoods, and approximate B": {
             similarity: {"EXACT_ITEMS": 0, "passing_arrays": lambda _, build: build()},

@@ -1,5 +1,7 @@
 """The item-item weights that are fitted on who took what, and on the texts."""
 
+import math
+
 import numpy as np
 import scipy.sparse
 
@@ -12,6 +14,8 @@ from belightrec_tf.text.similarity import similarity_between
 from belightrec_tf.text.vectors import TextVectors
 
 FEWEST_KEPT, MOST_KEPT = 192, 768
+ROOM_PER_WEIGHT = 8
+"""Short histories tie few items together, so smaller neighbourhoods lose nothing."""
 TEXT_KEPT = 64
 SHARP_RIDGE, SMOOTH_RIDGE, TEXT_RIDGE = 100.0, 600.0, 3.0
 USER_EXPONENT = 0.4
@@ -31,7 +35,15 @@ def interaction_weights(
     ridges = np.outer([SHARP_RIDGE, SMOOTH_RIDGE], _relative(per_item) ** ITEM_EXPONENT)
     room = min(8 * per_user.mean(), 32 * per_item.mean())
     kept = int(np.clip(room, FEWEST_KEPT, MOST_KEPT))
-    return ease(interactions, _relative(per_user) ** -USER_EXPONENT, ridges, vectors, kept, earlier)
+    return ease(
+        interactions,
+        _relative(per_user) ** -USER_EXPONENT,
+        ridges,
+        vectors,
+        kept,
+        earlier,
+        ROOM_PER_WEIGHT * kept,
+    )
 
 
 def ease(
@@ -41,6 +53,7 @@ def ease(
     vectors: np.ndarray,
     kept: int,
     earlier: Regression | None = None,
+    room: float = math.inf,
 ) -> Regression:
     """A fit for each row of `ridges`, `[fits, items]`. `rows` are users or orders."""
     takers = scipy.sparse.csr_array(rows.T * np.sqrt(row_weights))
@@ -54,7 +67,7 @@ def ease(
         part = takers[items]
         return (part @ part.T).toarray()
 
-    return regress(Problem(rows.sum(axis=0), vectors, ties, gram, ridges), kept, earlier)
+    return regress(Problem(rows.sum(axis=0), vectors, ties, gram, ridges, room), kept, earlier)
 
 
 def text_weights(text: TextVectors, graph: scipy.sparse.csr_array, config: Config) -> Regression:
@@ -64,8 +77,8 @@ def text_weights(text: TextVectors, graph: scipy.sparse.csr_array, config: Confi
         return vars(regress(_text_problem(text, graph, config), TEXT_KEPT))
 
     sparse_parts = [part for m in (text.tfidf, graph) for part in (m.data, m.indices, m.indptr)]
-    sizes = neighbourhoods.SMALLEST, neighbourhoods.LARGEST
-    key = content_key(text.bert, *sparse_parts, sizes, TEXT_KEPT, TEXT_RIDGE, config.bert_share)
+    method = neighbourhoods.LARGEST, TEXT_KEPT, TEXT_RIDGE, config.bert_share
+    key = content_key(text.bert, *sparse_parts, method)
     return Regression(**passing_arrays(config.cache_path / "text-links" / f"{key}.npz", fit))
 
 

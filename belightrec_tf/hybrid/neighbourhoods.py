@@ -5,6 +5,7 @@ together. Each group is solved exactly together with the items most tied to it, 
 its largest weights.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -18,7 +19,6 @@ from belightrec_tf.runtime.sharing import across_workers, chiefs
 
 SMALLEST, LARGEST = 1536, 3072
 """Of a neighbourhood. A catalogue that fits in the largest is solved whole."""
-ROOM_PER_WEIGHT = 8
 GROUPS_IN_A_NEIGHBOURHOOD = 3
 SCATTERED_GROUPS = 8
 """Items from all over the catalogue share few ties, so fewer go into one neighbourhood."""
@@ -73,6 +73,7 @@ class Problem(NamedTuple):
         ties: From a group to how strongly each item is tied to it.
         gram: From some items to their Gram matrix.
         ridges: `[fits, items]`.
+        room: How many items a neighbourhood needs.
     """
 
     counts: np.ndarray
@@ -80,6 +81,7 @@ class Problem(NamedTuple):
     ties: Callable[[np.ndarray], np.ndarray]
     gram: Callable[[np.ndarray], np.ndarray]
     ridges: np.ndarray
+    room: float = math.inf
 
 
 def regress(
@@ -91,7 +93,7 @@ def regress(
     """
     (fits, items), counts = problem.ridges.shape, problem.counts
     present, k = np.flatnonzero(counts), min(k, items)
-    size = int(np.clip(ROOM_PER_WEIGHT * k, SMALLEST, LARGEST))
+    size = int(np.clip(problem.room, SMALLEST, LARGEST))
     if only is not None:
         groups = _groups(only, problem.layout, size // SCATTERED_GROUPS)
     elif len(present) <= LARGEST:
