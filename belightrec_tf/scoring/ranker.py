@@ -59,7 +59,9 @@ class Ranker:
             return tuple(each.numpy() for each in lists)
 
         costs = columns + 2 * self.tables.neighbours.shape[1] * lengths
-        pieces, parts = list(batches(costs, batch_budget(columns))), []
+        # Without item-item weights a batch holds one table of scores, where it would hold two.
+        budget = batch_budget(columns) * (1 if "neighbours" in self._held else 2)
+        pieces, parts = list(batches(costs, budget)), []
         if len(pieces) == 1 and not TEAM.get():  # A single request is spared the threads.
             return Lists(*rank(*pieces))
         with progress_bar("Ranking", len(lengths), "list") as bar:
