@@ -262,10 +262,11 @@ class Recommender:
             run = dataclasses.replace(run, config=config) if config != run.config else run
             for note in dataset.notes:
                 logger.info("%s", note)
-            encoded = () if run.text is None else run.dataset.items["text"]
+            texts = dataset.items["text"]
+            encoded = texts[:0] if run.text is None else run.dataset.items["text"]
             reads_text = (self._model_class or MODELS.get(run.config.model, GraphModel)).uses_text
             reads_text &= dataset.content is None or run.config.content_share < 1
-            if reads_text and not dataset.items["text"].isin(["", *encoded]).all():
+            if reads_text and not texts.equals(encoded) and not texts.isin(["", *encoded]).all():
                 self._check_encoder()
             if len(new) and (day := daily_figures(run, now.ranker, new)):
                 logger.info("%s", daily_text(day))

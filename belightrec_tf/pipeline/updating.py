@@ -29,7 +29,7 @@ LEAST_LATER_SHARE, LEAST_LATER_USERS = 0.05, 100
 def update_run(run: Run, dataset: Dataset, model_class: type[GraphModel] | None = None) -> Run:
     """`run` itself if nothing differs. Changed titles or availability need no training."""
     old = run.dataset
-    if _learned_from(old) != _learned_from(dataset):
+    if len(old.events) != len(dataset.events) or _learned_from(old) != _learned_from(dataset):
         run = _retrained(run, dataset, model_class)
     elif frames_key(old.items) == frames_key(dataset.items) and old.removed == dataset.removed:
         return run

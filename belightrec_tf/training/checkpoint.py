@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from belightrec_tf.runtime.sharing import chiefs, from_chief
+from belightrec_tf.runtime.sharing import TEAM, chiefs, from_chief
 from belightrec_tf.runtime.storage import DAMAGED, Arrays, read_arrays, write_arrays
 
 logger = logging.getLogger(__name__)
@@ -13,6 +13,8 @@ logger = logging.getLogger(__name__)
 LEAST_SECONDS = 5.0
 WORK_PER_WRITE = 30
 """Training runs this many times as long as the last write took before it writes again."""
+STEPS_A_QUESTION = 8
+"""Workers ask the chief only this often whether a write is due."""
 
 
 class Checkpoint:
@@ -22,7 +24,7 @@ class Checkpoint:
     """
 
     def __init__(self, path: Path | None) -> None:
-        self._path = path
+        self._path, self._calls = path, 0
         self._due = time.monotonic() + LEAST_SECONDS
 
     def read(self) -> Arrays:
@@ -31,7 +33,10 @@ class Checkpoint:
 
     def write_if_due(self, state: Callable[[], Arrays], finished: bool) -> None:
         started, path = time.monotonic(), self._path
-        if path is not None and (finished or chiefs(started >= self._due)[0]):
+        self._calls += 1
+        if path is None or (TEAM.get() and self._calls % STEPS_A_QUESTION and not finished):
+            return
+        if finished or chiefs(started >= self._due)[0]:
             arrays = state()
             from_chief(lambda: write_arrays(path, arrays))
             now = time.monotonic()

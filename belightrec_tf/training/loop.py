@@ -84,10 +84,11 @@ def train_model(
     `validate` gives the recall of final vectors. With it, training stops when recall no longer
     rises, and the best weights are returned; without it, the last.
     """
-    free_traced(graph.nodes)
     schedule = Schedule.of(config, graph.interactions.nnz, validate is not None, model_class.rate)
     brief = weights is not None and steps is not None and steps <= BRIEF_STEPS
     brief = brief and (steps or 0) * schedule.batch_size <= BRIEF_TRIPLES
+    if not brief:
+        free_traced(graph.nodes)
     schedule = replace(schedule, rate=schedule.rate * rate_share, brief=brief)
     sampler = Sampler(graph.interactions, schedule.batch_size, config.seed, config.negatives == 1)
     last = (schedule.steps if steps is None else steps) if sampler.has_triples else 0

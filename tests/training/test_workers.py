@@ -16,6 +16,7 @@ SETTINGS = {"width": 7, "layers": 1, "check_every": 1, "patience": 2, "max_epoch
 SETTINGS |= {"encoder": str(Path(__file__).parents[2] / "testdata/tiny_bert"), "max_tokens": 32}
 SETTINGS |= {"cache_dir": "cache", "take_in": False}
 SMALL_PIECES = {
+    "belightrec_tf.training.checkpoint": {"STEPS_A_QUESTION": 1},
     "belightrec_tf.cluster": {"WORDS_AT_ONCE": 5000},
     "belightrec_tf.hybrid.neighbourhoods": {"SMALLEST": 45, "LARGEST": 45},
     "belightrec_tf.scoring.ranker": {"BATCH_CELLS": 2**16},

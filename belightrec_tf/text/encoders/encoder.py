@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import ModuleType
@@ -110,7 +110,24 @@ class Encoder:
             vectors = _pooled(chosen, ids, lengths, self.usage.pooling)
             return rows, vectors[: len(rows)]
 
-        return across_workers(encoded, batches)
+        with _fusing(bool(on_gpu) or _cpu_has("avx512f")):
+            yield from across_workers(encoded, batches)
+
+
+@contextmanager
+def _fusing(pays: bool) -> Iterator[None]:
+    """Without AVX-512, oneDNN's product with its bias and GELU is slower than the three apart."""
+    before = tf.config.optimizer.get_experimental_options().get("remapping")
+    tf.config.optimizer.set_experimental_options({"remapping": before if pays else False})
+    try:
+        yield
+    finally:
+        tf.config.optimizer.set_experimental_options({"remapping": before})
+
+
+def _cpu_has(instructions: str) -> bool:
+    cpu = Path("/proc/cpuinfo")
+    return cpu.exists() and instructions in cpu.read_text()
 
 
 @functools.lru_cache(maxsize=2)
@@ -138,8 +155,7 @@ def precision_of(config: Config) -> str:
     """bfloat16 if each worker's CPU has instructions for it; anywhere else it would be slower."""
     if config.encoder_precision == "float32" or tf.config.list_logical_devices("GPU"):
         return "float32"
-    cpu = Path("/proc/cpuinfo")
-    cpus = from_each(lambda: {"has": np.array(cpu.exists() and "avx512_bf16" in cpu.read_text())})
+    cpus = from_each(lambda: {"has": np.array(_cpu_has("avx512_bf16"))})
     return "bfloat16" if all(each["has"] for each in cpus) else "float32"
 
 
