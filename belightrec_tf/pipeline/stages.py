@@ -191,6 +191,7 @@ class Stages:
             return None
         with self.timed("baskets"):
             log, plain, orders = rankings.log, rankings.plain, Orders.of(rankings.log)
+            self.fits.pop("orders", None)
             if not len(orders.ages):
                 return None
             fitted = order_weights(
