@@ -27,15 +27,25 @@ def change_manifest(folder, **changes):
     return manifest
 
 
-def test_a_run_of_format_1_still_opens(testdata):
-    """`belightrec train` made it from loans.csv and the items.csv beside it, with `--encoder=none
-    --width=4`, and `belightrec recommend` wrote lists.csv.
+@pytest.mark.parametrize("folder", ["format_1", "format_2"])
+def test_a_run_of_each_format_still_opens(testdata, folder):
+    """`belightrec train` made each from loans.csv and format_1/items.csv, with `--encoder=none
+    --width=4`, and `belightrec recommend` wrote lists.csv. With ALWAYS_FITTED at 0, the second
+    has the fits.npz of a large run.
     """
-    expected = pd.read_csv(testdata / "format_1/lists.csv", dtype=str, keep_default_na=False)
-    lists = blr.load(testdata / "format_1/run").recommend()
+    expected = pd.read_csv(testdata / folder / "lists.csv", dtype=str, keep_default_na=False)
+    lists = blr.load(testdata / folder / "run").recommend()
     for name in "user_id", "item_id", "title":
         assert lists[name].tolist() == expected[name].tolist()
     np.testing.assert_allclose(lists["score"], expected["score"].astype(float), rtol=1e-4)
+
+
+def test_a_run_of_format_2_updates_from_its_fits(testdata):
+    old = blr.load(testdata / "format_2/run")
+    assert {"users", "text"} <= old.run.fits.keys() and old.run.nearest is not None
+    first, *_, last = old.run.dataset.items.index
+    old.update(pd.DataFrame({"user_id": "new", "item_id": [first, last]}))
+    assert set(old.recommend("new")["item_id"]) == set(old.run.dataset.items.index[1:-1])
 
 
 def test_a_run_of_format_1_updates_saves_and_exports(testdata, tmp_path):
