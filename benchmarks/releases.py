@@ -25,8 +25,8 @@ import sys
 sys.path.insert(0, sys.argv[1])
 from belightrec_tf.cli.main import main
 if sys.argv[2] == "True" and sys.argv[3] == "train":
-    from belightrec_tf.runtime.startup import start_tensorflow
-    start_tensorflow()
+    from belightrec_tf import api
+    api.start_tensorflow()
     from belightrec_tf.text import vectors
     from benchmarks.made_up import made_up_vectors
     vectors.cached_vectors = lambda texts, _: dict(zip(texts, made_up_vectors(len(texts))))

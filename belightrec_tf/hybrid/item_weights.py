@@ -33,17 +33,10 @@ def interaction_weights(
     """
     per_user, per_item = interactions.sum(axis=1), interactions.sum(axis=0)
     ridges = np.outer([SHARP_RIDGE, SMOOTH_RIDGE], _relative(per_item) ** ITEM_EXPONENT)
-    room = min(8 * per_user.mean(), 32 * per_item.mean())
-    kept = int(np.clip(room, FEWEST_KEPT, MOST_KEPT))
-    return ease(
-        interactions,
-        _relative(per_user) ** -USER_EXPONENT,
-        ridges,
-        vectors,
-        kept,
-        earlier,
-        ROOM_PER_WEIGHT * kept,
-    )
+    useful = int(np.clip(8 * per_user.mean(), FEWEST_KEPT, MOST_KEPT))
+    kept = int(np.clip(32 * per_item.mean(), min(FEWEST_KEPT, useful), useful))
+    users = _relative(per_user) ** -USER_EXPONENT
+    return ease(interactions, users, ridges, vectors, kept, earlier, ROOM_PER_WEIGHT * useful)
 
 
 def ease(
