@@ -15,7 +15,7 @@ from belightrec_tf.text.vectors import TextVectors
 
 FEWEST_KEPT, MOST_KEPT = 192, 768
 ROOM_PER_WEIGHT = 8
-"""Short histories tie few items together, so smaller neighbourhoods lose nothing."""
+"""Short histories tie few items together, so they need smaller neighbourhoods."""
 TEXT_KEPT = 64
 SHARP_RIDGE, SMOOTH_RIDGE, TEXT_RIDGE = 100.0, 600.0, 3.0
 USER_EXPONENT = 0.4
@@ -34,7 +34,7 @@ def interaction_weights(
     per_user, per_item = interactions.sum(axis=1), interactions.sum(axis=0)
     ridges = np.outer([SHARP_RIDGE, SMOOTH_RIDGE], _relative(per_item) ** ITEM_EXPONENT)
     useful = int(np.clip(8 * per_user.mean(), FEWEST_KEPT, MOST_KEPT))
-    kept = int(np.clip(32 * per_item.mean(), min(FEWEST_KEPT, useful), useful))
+    kept = int(np.clip(32 * per_item.mean(), FEWEST_KEPT, useful))
     users = _relative(per_user) ** -USER_EXPONENT
     return ease(interactions, users, ridges, vectors, kept, earlier, ROOM_PER_WEIGHT * useful)
 
