@@ -15,10 +15,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from huggingface_hub import snapshot_download
 
 from belightrec_tf.config import Config
 from belightrec_tf.runtime.startup import start_tensorflow
+from belightrec_tf.text.encoders.fetching import hub_folder
 from belightrec_tf.text.encoders.names import SHORT_NAMES
 
 TEXTS = [
@@ -34,7 +34,7 @@ E5_PROMPTS = {"document": "passage: ", "query": "query: "}
 
 def copied(name: str, folder: Path) -> Path:
     files = ["*.json", "model.safetensors"]
-    source = Path(snapshot_download(SHORT_NAMES[name], allow_patterns=files))
+    source = hub_folder(SHORT_NAMES[name], files)
     return shutil.copytree(source, folder, ignore=shutil.ignore_patterns("*.txt", "*.model"))
 
 

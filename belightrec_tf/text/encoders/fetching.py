@@ -43,11 +43,15 @@ def hugging_face_files(source: Source, patterns: Sequence[str]) -> Path:
     """A folder that holds those of the model's files that match `patterns`."""
     if source.is_folder:
         return Path(source.address)
+    return hub_folder(source.address, patterns)
+
+
+def hub_folder(name: str, patterns: Sequence[str]) -> Path:
     from huggingface_hub import constants, snapshot_download
     from huggingface_hub.utils import tqdm
 
-    for name in "HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT":
-        setattr(constants, name, min(getattr(constants, name), LONGEST_WAIT))
+    for wait in "HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT":
+        setattr(constants, wait, min(getattr(constants, wait), LONGEST_WAIT))
 
     class NoBar(tqdm):
         """The hub leaves its bars open, and they would be redrawn until the process ends."""
@@ -55,7 +59,7 @@ def hugging_face_files(source: Source, patterns: Sequence[str]) -> Path:
         def __init__(self, *arguments: Any, **options: Any) -> None:
             super().__init__(*arguments, **options | {"disable": True})
 
-    return Path(snapshot_download(source.address, allow_patterns=list(patterns), tqdm_class=NoBar))
+    return Path(snapshot_download(name, allow_patterns=list(patterns), tqdm_class=NoBar))
 
 
 def _download_handle(handle: str, target: Path) -> None:

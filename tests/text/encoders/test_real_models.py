@@ -4,10 +4,10 @@ import json
 
 import numpy as np
 import pytest
-from huggingface_hub import hf_hub_download
 
 from belightrec_tf.config import Config
 from belightrec_tf.text.encoders.encoder import load_encoder
+from belightrec_tf.text.encoders.fetching import hub_folder
 from belightrec_tf.text.vectors import text_vectors
 
 pytestmark = pytest.mark.real_model
@@ -30,11 +30,11 @@ def test_minilm_matches_the_onnx_build(precision, cosine):
     import onnxruntime
     from tokenizers import Tokenizer
 
-    name = "Xenova/all-MiniLM-L6-v2"
-    tokenizer = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
+    folder = hub_folder("Xenova/all-MiniLM-L6-v2", ["tokenizer.json", "onnx/model.onnx"])
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.padding = None
     tokenizer = tokenizer.compile()
-    session = onnxruntime.InferenceSession(hf_hub_download(name, "onnx/model.onnx"))
+    session = onnxruntime.InferenceSession(folder / "onnx/model.onnx")
     vectors = text_vectors(TEXTS, Config(encoder="minilm", encoder_precision=precision)).bert
     for text, vector in zip(TEXTS, vectors, strict=True):
         ids = np.array([tokenizer.encode(text).ids], np.int64)
