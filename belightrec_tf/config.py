@@ -38,6 +38,7 @@ RECIPES: dict[str, dict[str, Any]] = {
     "fast": {},
     "paper": {
         "model": "belightrec",
+        "test_share": 0.2,
         "encoder": "bert",
         "layer_zero": False,
         "text_weight": 1.0,
@@ -174,7 +175,12 @@ class Config:
         " each user's last row.",
         choices=("auto", "random", "time", "last"),
     )
-    test_share: float = _reading(0.2, "The share of rows held out for testing.", low=0, high=0.9)
+    test_share: float | None = _reading(
+        None,
+        "The share of rows held out for testing; by default 0.2, or as little as 0.05 by time.",
+        low=0,
+        high=0.9,
+    )
     valid_share: float = _reading(
         0.125, "The share of the other rows held out for validation.", low=0, high=0.9
     )
@@ -285,7 +291,7 @@ class Config:
     )
     tune: int = _training(
         0,
-        "How many trainings search for the rate, L2 and the weight of B, on validation rows.",
+        "How many trainings search the model's settings, such as its rate and L2, on validation.",
         low=0,
         high=10_000,
     )

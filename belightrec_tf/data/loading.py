@@ -19,7 +19,7 @@ from belightrec_tf.data.meaning import Meaning, Says
 from belightrec_tf.data.overlap import not_held
 from belightrec_tf.data.schema import Findings, Schema
 from belightrec_tf.data.selection import select
-from belightrec_tf.data.splits import split_events
+from belightrec_tf.data.splits import split_events, usual_test_share
 from belightrec_tf.errors import InputError
 from belightrec_tf.tables.cells import id_index
 from belightrec_tf.tables.reading import Table
@@ -96,7 +96,8 @@ def split_dataset(
         meaning = dataclasses.replace(meaning, repeats=True)
     notes += [*_interpretation(log, meaning, config), describe(dataset)]
 
-    shares = config.test_share * (not given_test), config.valid_share * (not given_valid)
+    test_share = usual_test_share(dataset, way) if config.test_share is None else config.test_share
+    shares = test_share * (not given_test), config.valid_share * (not given_valid)
     parts = dataset.events["part"] = split_events(dataset, way, *shares, config.split_seed)
     train, validated, tested = np.bincount(parts, minlength=len(Part))
     notes.append(

@@ -6,6 +6,16 @@ from belightrec_tf.data.dataset import Dataset, Part
 from belightrec_tf.data.log import Standing
 from belightrec_tf.data.meaning import Says
 
+USUAL_TEST_SHARE, LEAST_TEST_SHARE, ENOUGH_TEST_ROWS = 0.2, 0.05, 5000
+
+
+def usual_test_share(dataset: Dataset, way: str) -> float:
+    """By time, each test row makes the validation rows older, and the blend that they choose."""
+    if way != "time":
+        return USUAL_TEST_SHARE
+    targets = max(np.count_nonzero(dataset.meaning.says(dataset.events) == Says.TARGET), 1)
+    return float(np.clip(ENOUGH_TEST_ROWS / targets, LEAST_TEST_SHARE, USUAL_TEST_SHARE))
+
 
 def split_events(
     dataset: Dataset, way: str, test_share: float, valid_share: float, seed: int

@@ -60,6 +60,21 @@ def test_a_bot_with_50_000_rows_is_split_like_anyone():
     assert list(np.bincount(rows["part"])) == [35_000, 5_000, 10_000]
 
 
+@pytest.mark.parametrize(
+    "rows, settings, tested",
+    [
+        (10_000, {}, 2000),
+        (50_000, {}, 5000),
+        (200_000, {}, 10_000),
+        (50_000, {"recipe": "paper", "split": "time"}, 10_000),
+        (50_000, {"test_share": 0.2}, 10_000),
+    ],
+)
+def test_a_long_log_is_tested_on_a_smaller_share_of_its_latest_rows(rows, settings, tested):
+    events = load_dataset(Config(**settings), log(START + 60 * np.arange(rows))).events
+    assert (events["part"] == Part.TEST).sum() == tested
+
+
 def test_split_seed_decides_the_split_and_the_training_seed_does_not():
     table = log([None] * 100)
     first, same, other = (
