@@ -19,7 +19,7 @@ from belightrec_tf.data.guard import check_same_items, check_same_log, far_ahead
 from belightrec_tf.data.interactions import read_interactions
 from belightrec_tf.data.items import with_ids_as_titles
 from belightrec_tf.data.joining import names_titles, unmarked
-from belightrec_tf.data.meaning import Says
+from belightrec_tf.data.meaning import LEAST_RATINGS, Says
 from belightrec_tf.data.overlap import completed, not_held
 from belightrec_tf.data.removals import from_before_removal, with_removals
 from belightrec_tf.data.schema import Schema
@@ -102,7 +102,7 @@ def apply_changes(
             if absent := len(ids - present):
                 logger.warning("%d of the %d %ss to remove are unknown.", absent, len(ids), kind)
     meaning = dataset.meaning
-    if dataset.events["rating"].isna().all():
+    if dataset.events["rating"].count() < LEAST_RATINGS:
         meaning = meaning.with_first_ratings(rows["rating"].to_numpy())
     if not (meaning.says(rows) <= Says.WEAK).any():
         raise InputError("This update would leave no interactions to learn from. Remove fewer.")

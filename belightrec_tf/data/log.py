@@ -46,13 +46,15 @@ class Log:
     ) -> "Log":
         says = meaning.says(events)
         keys = events["user"].to_numpy(np.int64) << 32 | events["item"].to_numpy()
+        amounts = events["quantity"].to_numpy()
         if (returned := says == Says.RETURN).any():  # Of events at one time, a return is last.
+            amounts = np.where(returned & meaning.void_orders(events), 0, amounts)
             order = np.lexsort([returned, events["time"].fillna(-np.inf), keys])
         else:
             order = np.argsort(keys, kind="stable")
         first = np.diff(keys[order], prepend=-1) != 0
         pairs, starts = (np.cumsum(first) - 1).astype(np.int32), np.flatnonzero(first)
-        amounts, rates = events["quantity"].to_numpy()[order], meaning.only_rates(events)[order]
+        amounts, rates = amounts[order], meaning.only_rates(events)[order]
         settled, standing = _settled(says[order], pairs, starts, amounts, rates)
         pair = np.empty_like(pairs)
         says[order], pair[order] = settled, pairs

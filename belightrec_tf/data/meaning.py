@@ -45,6 +45,8 @@ _STRENGTHS = (
     (1, "view|^pv$|detail|open|brows|visit|search"),
 )
 """The first pattern that a kind's name holds gives its place among the kinds."""
+_VOID = "cancel|refunded|returned"
+"""An order's status, where a shop's export has one row for each line of an order."""
 
 
 class Says(enum.IntEnum):
@@ -97,7 +99,7 @@ class Meaning:
         return cls(plain and not config.target_events, targets, weak, scale, dislikes, day)
 
     def with_first_ratings(self, ratings: np.ndarray) -> "Meaning":
-        """For a log that had no ratings when it was settled, and has enough now to show a scale."""
+        """For a log that had too few ratings to show a scale, and may have enough now."""
         if self.plain or self.dislikes or np.isfinite(ratings).sum() < LEAST_RATINGS:
             return self
         scale, dislikes = _scale_of(ratings)
@@ -127,6 +129,16 @@ class Meaning:
         bought = np.array([strength(kind) == PURCHASE for kind in kinds], bool)[codes]
         unordered = (events["order"] == "").to_numpy(bool) & events["quantity"].isna().to_numpy()
         return events["rating"].notna().to_numpy() & unordered & ~bought
+
+    def void_orders(self, events: pd.DataFrame) -> np.ndarray:
+        """Which events are an order that came to nothing, and so take no other order back."""
+        codes, kinds = pd.factorize(events["kind"])
+        void = np.array([bool(re.search(_VOID, kind)) for kind in kinds], bool)[codes]
+        void &= (events["order"] != "").to_numpy(bool) & ~(events["quantity"].to_numpy() < 0)
+        if void.any():
+            lines = pd.MultiIndex.from_frame(events[["user", "item", "order"]])
+            void[void] = ~lines[void].isin(lines[self.says(events) == Says.TARGET])
+        return void
 
     def kind_says(self, kind: str) -> Says:
         if kind in self.weak:

@@ -73,6 +73,28 @@ def test_ratings_that_first_come_in_an_update_have_their_scale_read():
     )
 
 
+def test_ratings_that_trickle_in_get_their_scale_once_there_are_enough():
+    dataset = load("ab")
+    for day in range(4):
+        assert dataset.meaning.scale is None
+        later = pd.DataFrame({"user": [f"u{day}{n}" for n in range(5)], "item": "a"})
+        changes = Changes(later.assign(date=f"2024-02-0{day + 1}", rating=[1, 4, 5, 5, 4]))
+        dataset = apply_changes(dataset, Config(), changes)[0]
+    assert with_standing(dataset, Standing.DISLIKED) == "a" * 4
+
+
+@pytest.mark.parametrize("status", ["cancelled", "Refunded", "returned"])
+def test_an_order_that_came_to_nothing_leaves_an_earlier_one_alone(status):
+    dataset = load(
+        "aabbcdd",
+        status=["completed", status, "completed", status, status, "completed", status],
+        order_id=["1", "2", "3", "3", "4", "5", "credit 5"],
+        quantity=[1, 1, 1, 1, 1, 1, -1],
+    )
+    assert with_standing(dataset, Standing.SEEN) == "a"
+    assert with_standing(dataset, Standing.DISLIKED) == "bcd"
+
+
 def test_only_a_full_return_says_no_and_only_until_the_item_is_bought_again():
     dataset = load("aabbccc", quantity=[2, -2, 2, -1, 1, -1, 1])
     assert with_standing(dataset, Standing.DISLIKED) == "a"
