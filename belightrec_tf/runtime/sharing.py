@@ -43,8 +43,8 @@ def from_each(work: Callable[[], Arrays]) -> list[Arrays]:
     alone = TEAM.set(None)
     try:
         own = work()
-    except (InputError, OSError) as error:
-        team.gather({_FAILED: np.array(str(error))})
+    except Exception as error:
+        team.gather({_FAILED: np.array(str(error) or repr(error))})
         raise
     finally:
         TEAM.reset(alone)
