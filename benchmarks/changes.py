@@ -1,15 +1,17 @@
 """Accuracy when things are new or changed: users, items, useless texts, and later rows.
 
-    python -m benchmarks.changes DATA_FOLDER new_users new_items shuffled_texts update refitting
+    python -m benchmarks.changes DATA_FOLDER new_users new_items shuffled_texts update small_days
 
 The folder holds train.csv.gz, test.csv.gz and any items.csv.gz. With --develop, a fifth of the
 training rows stands in for the test file, which is then never read.
 """
 
 import argparse
+import math
 import time
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -120,6 +122,32 @@ def update(data: Tables) -> dict[str, float]:
     return figures
 
 
+def small_days(data: Tables) -> dict[str, float]:
+    """The latest 2.5% of the rows arrive in ten updates, with and without an update's shortcuts."""
+    from belightrec_tf.hybrid import neighbourhoods
+    from belightrec_tf.pipeline import updating
+
+    test, late = of_known_users(data.test, data.train), latest(data.train, 0.025)
+    first = fitted(data.train[~late], data.items)
+
+    def updated() -> pd.Series:
+        recommender = blr.Recommender(first.run)
+        for day in range(10, 0, -1):
+            rows = latest(data.train, day * 0.0025) & ~latest(data.train, (day - 1) * 0.0025)
+            recommender.update(data.train[rows], force=True)
+        return recalls(recommender.recommend(), test)
+
+    found = {"before": recalls(first.recommend(test["user_id"]), test), "updated": updated()}
+    with (
+        mock.patch.object(neighbourhoods, "ALWAYS_FITTED", math.inf),
+        mock.patch.object(updating, "LEAST_TRAINED_SHARE", 0),
+    ):
+        found["no shortcuts"] = updated()
+    found["fresh fit"] = recalls(fitted(data.train, data.items).recommend(), test)
+    margin = 1.96 * (found["updated"] - found["no shortcuts"]).sem()
+    return {name: each.mean() for name, each in found.items()} | {"95% margin": margin}
+
+
 def refitting(data: Tables) -> dict[str, float]:
     """LightGCN after the protocol's two refits, and trained afresh on all rows for as long."""
     test = of_known_users(data.test, data.train)
@@ -131,7 +159,7 @@ def refitting(data: Tables) -> dict[str, float]:
 
 
 def main() -> None:
-    every = new_users, new_items, shuffled_texts, update, refitting
+    every = new_users, new_items, shuffled_texts, update, small_days, refitting
     cases = {case.__name__: case for case in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)

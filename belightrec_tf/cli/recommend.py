@@ -1,4 +1,4 @@
-"""Lists items from a run: for every user, or for one of the five selectors.
+"""Lists items from a run: for every user, some users, a history, a basket, an item or a query.
 
 belightrec recommend --run=runs/shop --output=lists.csv
 belightrec recommend --run=runs/shop --history=0439023483,0316015849 --reasons
@@ -30,8 +30,8 @@ def define(flags: Flags) -> None:
     flags.add("deny", tuple, "Never list these item ids.")
     for name in "users", "allow", "deny":
         flags.add(f"{name}_file", str, f"Adds to --{name} the ids in this file, one on each line.")
-    flags.add("where", list, "Keep to values or a range: category=tea,coffee or price=5..20.")
-    flags.add("at_most", list, "The most items of a list that share a value: brand=2.")
+    flags.add("where", list, "Keep to values or a range: category=tea,coffee or price=5..20")
+    flags.add("at_most", list, "The most items of a list that share a value: brand=2")
     flags.add("keep_seen", bool, "List items that the user already took; by default as trained.")
     flags.add("only_seen", bool, "List only items that the user already took.", False)
     flags.add("reasons", bool, "Name what adds most to each score.", False)

@@ -1,5 +1,6 @@
 """The figures of `metrics.json` for one held-out part."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -17,16 +18,29 @@ LEAST_SLICE_USERS = 20
 """A slice with fewer users is left out: its figure would be mostly chance."""
 
 
+def evaluated(
+    named: Iterable[tuple[str, ScoreTables]],
+    held_out: HeldOut,
+    keep_seen: bool,
+    cuts: Sequence[int] = CUTS,
+) -> dict[str, Evaluation]:
+    """Each of the tables is let go before the next is asked for."""
+
+    def one(name: str, tables: ScoreTables) -> tuple[str, Evaluation]:
+        return name, Evaluation.of(Ranker(tables), held_out, keep_seen, cuts)
+
+    return dict(itertools.starmap(one, named))
+
+
 def measure(
     ranker: Ranker,
-    others: Iterable[tuple[str, ScoreTables]],
+    baselines: dict[str, Evaluation],
     held_out: HeldOut,
     keep_seen: bool,
     cuts: Sequence[int] = CUTS,
 ) -> tuple[Evaluation, dict[str, Any]]:
     """The model's evaluation, and the details that go beside its means. `cuts` include DEPTH."""
     model = Evaluation.of(ranker, held_out, keep_seen, cuts)
-    baselines = {name: Evaluation.of(Ranker(t), held_out, keep_seen, cuts) for name, t in others}
     compared = {"model": model, "popularity": baselines["popularity"]}
     interactions = ranker.tables.interactions
     counts = interactions.sum(axis=0)

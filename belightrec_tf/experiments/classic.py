@@ -13,7 +13,7 @@ from belightrec_tf.data.dataset import Dataset, Part
 from belightrec_tf.data.log import Log
 from belightrec_tf.evaluation.baselines import ease_baseline, simple_baselines
 from belightrec_tf.evaluation.held_out import HeldOut
-from belightrec_tf.evaluation.measures import measure
+from belightrec_tf.evaluation.measures import evaluated, measure
 from belightrec_tf.evaluation.metrics import Evaluation
 from belightrec_tf.hybrid.item_weights import MOST_KEPT, ease
 from belightrec_tf.pipeline.choosing import STOPPING_USERS
@@ -103,5 +103,6 @@ def fit_classic(
     means = Evaluation.of(ranker(log, values), valid, keep_seen).means() if len(valid) else {}
     log = dataset.log(Part.VALID) if config.take_in else log
     test = held_out_test(dataset, log if config.take_in else None).listable(keep_seen)
-    tested, details = measure(ranker(log, values), [("popularity", popular(log))], test, keep_seen)
+    baselines = evaluated([("popularity", popular(log))], test, keep_seen)
+    tested, details = measure(ranker(log, values), baselines, test, keep_seen)
     return {"valid": means, "used": values, "details": {"test": details}}, tested

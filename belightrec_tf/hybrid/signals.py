@@ -158,6 +158,10 @@ class Blend:
     def view_names(self) -> set[str]:
         return {name for views in self.views.values() for name in views}
 
+    def described(self) -> dict[str, Mapping]:
+        """Its part of `metrics["chosen"]`."""
+        return {"blend": dict(self.weights), "views": self.views}
+
     def without_text(self) -> "Blend":
         kept = {name: weight for name, weight in self.weights.items() if not reads_text(name)}
         return Blend(kept, self.views, self.cold_share)

@@ -13,8 +13,8 @@ from belightrec_tf.data.meaning import DAY
 from belightrec_tf.errors import InputError
 from belightrec_tf.evaluation.baselines import ease_baseline, simple_baselines
 from belightrec_tf.evaluation.held_out import HeldOut
-from belightrec_tf.evaluation.measures import beside, measure
-from belightrec_tf.evaluation.metrics import CUTS, RECALL, Evaluation
+from belightrec_tf.evaluation.measures import beside, evaluated, measure
+from belightrec_tf.evaluation.metrics import RECALL, Evaluation
 from belightrec_tf.hybrid.item_weights import interaction_weights
 from belightrec_tf.pipeline.run import Run
 from belightrec_tf.scoring.ranker import Ranker
@@ -41,7 +41,8 @@ def score_later(
     ease = interaction_weights(log.interactions, run.tables.item_vectors)
     others = simple_baselines(popular, run.keep_seen)
     others["ease"] = ease_baseline(popular, ease.targets, ease.weights)
-    model, details = measure(ranker, others.items(), held_out, run.keep_seen, cuts)
+    baselines = evaluated(others.items(), held_out, run.keep_seen, cuts)
+    model, details = measure(ranker, baselines, held_out, run.keep_seen, cuts)
     if against is not None:
         details["baselines"]["against"] = beside(model, _on_same_rows(against, run, model, pairs))
     by_user = pd.DataFrame(model.by_user, dataset.users[held_out.users].rename("user_id"))
@@ -57,7 +58,8 @@ def daily_figures(run: Run, ranker: Ranker, rows: pd.DataFrame) -> dict[str, Any
     if not len(held_out):
         return None
     others = simple_baselines(popularity_tables(log, run.dataset.available), run.keep_seen)
-    model, details = measure(ranker, others.items(), held_out, run.keep_seen, CUTS)
+    baselines = evaluated(others.items(), held_out, run.keep_seen)
+    model, details = measure(ranker, baselines, held_out, run.keep_seen)
     latest, day = rows["time"].max(), datetime.date.today()
     if run.dataset.meaning.day == DAY and np.isfinite(latest):
         day = pd.Timestamp(latest, unit="s").date()

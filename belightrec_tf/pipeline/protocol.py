@@ -10,7 +10,7 @@ from belightrec_tf.config import Config
 from belightrec_tf.data.dataset import Dataset, Part
 from belightrec_tf.data.log import Log
 from belightrec_tf.evaluation.held_out import HeldOut
-from belightrec_tf.evaluation.measures import measure
+from belightrec_tf.evaluation.measures import evaluated, measure
 from belightrec_tf.evaluation.metrics import Evaluation
 from belightrec_tf.models import GraphModel
 from belightrec_tf.pipeline.choosing import choose, choose_blends
@@ -46,7 +46,7 @@ def fit(
     rankings = stages.rankings(log, trained.vectors)
     blend, basket_blend = choose_blends(stages, rankings, valid)
     if blend is not None:
-        chosen |= {"blend": dict(blend.weights), "views": blend.views}
+        chosen |= blend.described()
 
     metrics: dict[str, Any] = {"test": {}, "valid": {}, "details": {}}
     tested = None
@@ -62,8 +62,9 @@ def fit(
                 )
                 if part == Part.VALID and has_test:  # The comparison is made on the test rows.
                     others = itertools.islice(others, 1)
+                baselines = evaluated(others, held_out, stages.keep_seen)
                 ranker = Ranker(rankings.of(blend))
-                evaluation, details = measure(ranker, others, held_out, stages.keep_seen)
+                evaluation, details = measure(ranker, baselines, held_out, stages.keep_seen)
                 del ranker
             metrics[part.name.lower()] = evaluation.means()
             metrics["details"][part.name.lower()] = details

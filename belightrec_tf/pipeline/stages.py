@@ -33,6 +33,7 @@ from belightrec_tf.runtime.startup import free_traced, give_back_memory
 from belightrec_tf.scoring.query import Seen
 from belightrec_tf.scoring.tables import ScoreTables
 from belightrec_tf.scoring.vectors import popularity_tables, vector_tables
+from belightrec_tf.tensors.in_place import release_idle_pool
 from belightrec_tf.tensors.sparse import to_scipy
 from belightrec_tf.text.content import joined
 from belightrec_tf.text.pairs import Nearest
@@ -41,6 +42,8 @@ from belightrec_tf.text.vectors import TextVectors, text_vectors
 from belightrec_tf.training.devices import kernel_for
 from belightrec_tf.training.loop import Trained, train_model
 from belightrec_tf.training.schedule import refitting
+from belightrec_tf.training.start import build_model
+from belightrec_tf.training.step import final_vectors
 
 logger = logging.getLogger(__name__)
 
@@ -120,6 +123,8 @@ class Stages:
         yield
         if stage in ("training", "refitting"):
             free_traced(sum(self.dataset.shape))
+        if stage in ("training", "refitting", "evaluation"):
+            release_idle_pool()
         give_back_memory()
         self.seconds[stage] = self.seconds.get(stage, 0) + time.perf_counter() - started
 
@@ -145,7 +150,7 @@ class Stages:
         A model that is not linear falls off soon after its best step. So for many new pairs it
         starts afresh, and takes the chosen steps again.
         """
-        steps, rate_share = refitting(new_pairs / len(log.users), chosen_steps, self.config.model)
+        steps, rate_share = refitting(new_pairs / len(log.users), chosen_steps)
         afresh = rate_share == 1 and not self.model_class.linear
         with self.timed("refitting"):
             return train_model(
@@ -158,6 +163,11 @@ class Stages:
                 checkpoint_path=self.checkpoint(f"refit-{len(log.events)}"),
                 stage="Refitting",
             )
+
+    def vectors(self, log: Log, weights: list[np.ndarray]) -> np.ndarray:
+        """The final vectors that `weights` give over the graph of `log`, with no training."""
+        model = build_model(self.model_class, self.graph(log), self.config, weights)
+        return final_vectors(model, weights)
 
     def rankings(self, log: Log, vectors: np.ndarray, blend: Blend | None = None) -> Rankings:
         """`vectors` are the model's final ones, trained on `log`. A `blend` limits the traces."""

@@ -20,10 +20,12 @@ from belightrec_tf.pipeline.stages import Stages
 from belightrec_tf.runtime.storage import content_key
 from belightrec_tf.text.vectors import TextVectors, text_vectors
 from belightrec_tf.training.start import build_model
-from belightrec_tf.training.step import final_vectors
 
 LEAST_LATER_SHARE, LEAST_LATER_USERS = 0.05, 100
 """An update with this much that is new says more of the future than validation once did."""
+LEAST_TRAINED_SHARE = 0.01
+"""`hybrid` trains once this share of its pairs has changed. Until then propagation and the
+histories bring it the new ones."""
 
 
 def update_run(run: Run, dataset: Dataset, model_class: type[GraphModel] | None = None) -> Run:
@@ -83,8 +85,7 @@ def _blends_anew(
     valid = HeldOut.of(stages.dataset, Part.VALID, log).sample(VALID_USERS)
     if len(valid) < LEAST_LATER_USERS:
         return None
-    model = build_model(stages.model_class, stages.graph(log), stages.config, weights)
-    return choose_blends(stages, stages.rankings(log, final_vectors(model, weights)), valid)
+    return choose_blends(stages, stages.rankings(log, stages.vectors(log, weights)), valid)
 
 
 def _retrained(run: Run, dataset: Dataset, model_class: type[GraphModel] | None) -> Run:
@@ -107,17 +108,24 @@ def _retrained(run: Run, dataset: Dataset, model_class: type[GraphModel] | None)
     first_text = run.text is None and old.content is None and bool(stages.described)
     if chosen := _blends_anew(stages, weights):
         (blend, basket_blend), first_text = chosen, False
-    trained = stages.refit(log, changed, weights, run.steps)
-    rankings = stages.rankings(log, trained.vectors, None if first_text else blend)
+    untrained = changed + run.metrics.get("untrained_pairs", 0)
+    if run.config.model == "hybrid" and untrained < LEAST_TRAINED_SHARE * len(log.users):
+        vectors = stages.vectors(log, weights)
+    else:
+        trained = stages.refit(log, untrained, weights, run.steps)
+        weights, vectors, untrained = trained.weights, trained.vectors, 0
+    rankings = stages.rankings(log, vectors, None if first_text else blend)
     if rankings.mixer is not None and blend is not None and first_text:
         blend, basket_blend = with_usual_text(rankings.mixer, blend), None
     basket_blend, baskets = stages.baskets(rankings, basket_blend)
     fits, nearest = stages.kept()
-    metrics = run.metrics | {"update_seconds": stages.seconds}
+    metrics = run.metrics | {"update_seconds": stages.seconds, "untrained_pairs": untrained}
+    if blend is not None and blend is not run.blend:
+        metrics["chosen"] = metrics["chosen"] | blend.described()
     return dataclasses.replace(
         run,
         text=stages.text,
-        weights=trained.weights,
+        weights=weights,
         blend=blend,
         tables=rankings.of(blend),
         metrics=metrics,

@@ -16,8 +16,6 @@ MOST_EPOCHS = 1000
 EPOCHS_WITHOUT_VALIDATION = 40
 FULL_LENGTH_SHARE, LEAST_REFIT_STEPS = 0.25, 16
 """This share of new rows is trained on for all the chosen steps, and a smaller one for fewer."""
-SMALL_SHARE = 0.01
-"""Under this, `hybrid` takes fewer still: propagation and the histories bring it the new rows."""
 FULL_RATE_SHARE, LEAST_RATE_SHARE = 0.08, 0.005
 """A smaller share of new rows lowers the rate in step, so that daily updates do not overtrain."""
 
@@ -59,16 +57,15 @@ class Schedule:
         )
 
 
-def refitting(new_share: float, chosen_steps: int, model: str = "") -> tuple[int, float]:
+def refitting(new_share: float, chosen_steps: int) -> tuple[int, float]:
     """The steps and the share of the rate with which to train on when `new_share` of rows is new.
 
-    >>> refitting(0.125, 200), refitting(0.01, 200), refitting(0.001, 200, "hybrid")
-    ((100, 1), (16, 0.125), (2, 0.0125))
+    >>> refitting(0.125, 200), refitting(0.01, 200)
+    ((100, 1), (16, 0.125))
     """
     steps = math.ceil(min(new_share / FULL_LENGTH_SHARE, 1) * chosen_steps)
     rate_share = min(max(new_share / FULL_RATE_SHARE, LEAST_RATE_SHARE), 1)
-    least = min(new_share / SMALL_SHARE, 1) if model == "hybrid" else 1
-    return max(steps, math.ceil(least * LEAST_REFIT_STEPS), 1), rate_share
+    return max(steps, LEAST_REFIT_STEPS), rate_share
 
 
 def checks_without_gain(curve: list[Check], min_gain: float) -> int:

@@ -124,4 +124,16 @@ def test_many_later_rows_choose_the_blend_anew_and_a_few_leave_it(grocer, grocer
     assert blr.Recommender(before).update(later[:30]).run.blend == before.blend
     after = blr.Recommender(before).update(later).run
     assert after.blend.weights != before.blend.weights
+    assert after.metrics["chosen"]["blend"] == after.blend.weights
     assert len(after.dataset.events) == len(grocer) and not after.dataset.events["part"].any()
+
+
+def test_small_updates_count_at_once_and_are_trained_on_when_they_add_up(run_copy):
+    weights = [blr.load(run_copy).run.weights[0]]
+    for day in range(3):  # Each is under half a percent of the rows.
+        with blr.updating(run_copy) as recommender:
+            recommender.update(NEW_ROWS.assign(user_id=f"zed-{day}"))
+        assert recommender.recommend(f"zed-{day}", k=1)["item_id"][0].startswith("item-5")
+        weights.append(recommender.run.weights[0])
+    moved = [not np.array_equal(each[-150:], weights[0][-150:]) for each in weights[1:]]
+    assert moved == [False, False, True] and recommender.metrics["untrained_pairs"] == 0
