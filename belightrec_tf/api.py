@@ -33,7 +33,7 @@ from belightrec_tf.runs.folder import (
 )
 from belightrec_tf.runtime.forks import claim_tensorflow
 from belightrec_tf.runtime.sharing import TEAM, from_chief, from_each, is_chief, on_each
-from belightrec_tf.runtime.startup import start_tensorflow
+from belightrec_tf.runtime.startup import give_back_memory, start_tensorflow
 from belightrec_tf.runtime.tf_config import has_workers
 from belightrec_tf.runtime.tpu import prepare_tpu
 from belightrec_tf.runtime.versions import library_versions
@@ -235,6 +235,7 @@ def _fitted(
     claim_tensorflow()
     with on_devices(config):
         run, _ = fit(dataset, config, model_class, checkpoints)
+    give_back_memory()
     run.metrics["seconds"] = {"reading": reading} | run.metrics["seconds"]
     return Recommender(run, model_class)
 

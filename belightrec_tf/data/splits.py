@@ -13,7 +13,7 @@ def usual_test_share(dataset: Dataset, way: str) -> float:
     """By time, each test row makes the validation rows older, and the blend that they choose."""
     if way != "time":
         return USUAL_TEST_SHARE
-    targets = max(np.count_nonzero(dataset.meaning.says(dataset.events) == Says.TARGET), 1)
+    targets = (dataset.meaning.says(dataset.events) == Says.TARGET).sum().clip(1)
     return float(np.clip(ENOUGH_TEST_ROWS / targets, LEAST_TEST_SHARE, USUAL_TEST_SHARE))
 
 
