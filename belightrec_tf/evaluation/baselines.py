@@ -39,4 +39,5 @@ def simple_baselines(
 def ease_baseline(popular: ScoreTables, targets: np.ndarray, fits: np.ndarray) -> ScoreTables:
     """The mean of the EASE `fits` over a history in which all items count alike."""
     faint = dataclasses.replace(popular, item_bias=popular.item_bias * np.float32(1e-4))
-    return faint.with_weights(targets, fits.mean(axis=0, out=aligned(targets.shape, np.float32)))
+    mean = fits.mean(axis=0, dtype=np.float32, out=aligned(targets.shape, np.float32))
+    return faint.with_weights(targets, mean)

@@ -11,6 +11,7 @@ from belightrec_tf.evaluation.metrics import CUTS, DEPTH, RECALL, Evaluation, ma
 from belightrec_tf.scoring.query import NONE
 from belightrec_tf.scoring.ranker import Ranker
 from belightrec_tf.scoring.tables import ScoreTables
+from belightrec_tf.tensors.in_place import release_idle_pool
 
 HISTORY_EDGES = np.array([0, 3, 6, 11, 21, 51, 101])
 POPULARITY_EDGES = np.array([0, 1, 5, 20, 100, 500])
@@ -29,7 +30,11 @@ def evaluated(
     def one(name: str, tables: ScoreTables) -> tuple[str, Evaluation]:
         return name, Evaluation.of(Ranker(tables), held_out, keep_seen, cuts)
 
-    return dict(itertools.starmap(one, named))
+    found = {}
+    for name, evaluation in itertools.starmap(one, named):
+        found[name] = evaluation
+        release_idle_pool()
+    return found
 
 
 def measure(

@@ -31,7 +31,7 @@ def history_blocks(
     blocks = {"ease": Block.of(ease, "ease", "ease_smooth")}
     if text is not None:
         blocks["text"] = text_block(ease, text)
-        blocks["two_steps"] = Block.of(two_step_weights(ease, text), "two_steps")
+        blocks["two_steps"] = Block.of(two_step_weights(ease, text).halved(), "two_steps")
     if log.ordered:
         blocks["order"] = Block.of(succession_weights(log), "follows", "precedes")
     if keep_seen or log.meaning.repeats or log.meaning.weak:
@@ -54,12 +54,13 @@ def text_block(ease: Regression, text: ItemWeights) -> Block:
 
     It gets those that a text weight of the same strength usually comes with.
     """
-    likeness, observed = text.weights[0].clip(0), _looked_up(ease, text.targets)
+    likeness, observed = text.weights[0].astype(np.float32).clip(0), _looked_up(ease, text.targets)
     cold = ease.counts == 0
     new = cold[:, None] | cold[text.targets]
     slope = (observed * likeness).sum() / max(float(np.square(likeness[~new]).sum()), 1e-12)
     expected = new * likeness * max(slope, 0)
-    both = np.sqrt((observed + expected).clip(0) * likeness)
+    both = np.sqrt((observed + expected).clip(0) * likeness).astype(np.float16)
+    expected = expected.astype(np.float16)
     return Block(text.targets, {"ease": expected, "text": text.weights[0], "ease_and_text": both})
 
 
@@ -71,7 +72,8 @@ def _looked_up(fitted: ItemWeights, targets: np.ndarray) -> np.ndarray:
         rows = slice(start, start + TABLE_ROWS)
         own = np.arange(len(targets[rows]), dtype=np.int32)
         starts = np.arange(len(own) + 1, dtype=np.int32) * width
-        entries = fitted.weights[0, rows].ravel(), fitted.targets[rows].ravel(), starts
+        weights = fitted.weights[0, rows].astype(np.float32)
+        entries = weights.ravel(), fitted.targets[rows].ravel(), starts
         matrix = scipy.sparse.csr_array(entries, shape=(len(own), len(targets)))
         return matrix[own.repeat(targets.shape[1]), targets[rows].ravel()].reshape(len(own), -1)
 

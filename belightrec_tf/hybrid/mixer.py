@@ -160,6 +160,7 @@ def _is_recent(name: str) -> bool:
 
 
 def _pair_terms(fits: Terms, source: np.ndarray, target: np.ndarray) -> Terms:
+    fits = {name: values.astype(np.float32, copy=False) for name, values in fits.items()}
     return {
         name: signal.values(Weights(fits[signal.reads], source, target))
         for name, signal in SIGNALS.items()

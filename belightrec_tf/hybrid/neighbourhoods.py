@@ -7,8 +7,8 @@ its largest weights.
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -35,6 +35,10 @@ class ItemWeights:
 
     targets: np.ndarray
     weights: np.ndarray
+
+    def halved(self) -> Self:
+        """With float16 weights, which are exact enough to keep. Sums must be made in float32."""
+        return replace(self, weights=self.weights.astype(np.float16))
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,8 @@ def _matrix(fitted: ItemWeights, kept: int) -> scipy.sparse.csr_array:
     items, kept = len(fitted.targets), min(kept, fitted.targets.shape[1])
 
     def largest(start: int) -> tuple[np.ndarray, ...]:
-        own = fitted.weights[0, start : start + ROWS], fitted.targets[start : start + ROWS]
+        rows = slice(start, start + ROWS)
+        own = fitted.weights[0, rows].astype(np.float32), fitted.targets[rows]
         places = np.argpartition(-np.abs(own[0]), kept - 1, axis=1)[:, :kept]
         return tuple(np.take_along_axis(part, places, 1).ravel() for part in own)
 

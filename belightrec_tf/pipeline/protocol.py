@@ -44,6 +44,8 @@ def fit(
     schedule = trained.schedule
     used = {"learning_rate": schedule.rate, "l2": schedule.l2, "batch_size": schedule.batch_size}
     rankings = stages.rankings(log, trained.vectors)
+    weights = trained.weights
+    del trained
     blend, basket_blend = choose_blends(stages, rankings, valid)
     if blend is not None:
         chosen |= blend.described()
@@ -73,8 +75,9 @@ def fit(
             del rankings
             stages.fits = {name: fit for name, fit in stages.fits.items() if name == "text"}
             before, log = len(log.users), dataset.log(part)
-            trained = stages.refit(log, len(log.users) - before, trained.weights, steps)
-            rankings = stages.rankings(log, trained.vectors, blend)
+            trained = stages.refit(log, len(log.users) - before, weights, steps)
+            weights, rankings = trained.weights, stages.rankings(log, trained.vectors, blend)
+            del trained
 
     basket_blend, baskets = stages.baskets(rankings, basket_blend)
     metrics |= {"chosen": chosen, "curve": curve, "seconds": stages.seconds}
@@ -82,8 +85,8 @@ def fit(
     known = dataclasses.replace(dataset, events=dataset.events_of(log), given_test=None)
     lineage = (run_key(dataset, config),)
     if config.model == "custom" or config.loss_name:  # The settings do not hold the code.
-        lineage = (content_key(lineage, trained.vectors),)
-    model = stages.text, trained.weights, steps, blend, rankings.of(blend)
+        lineage = (content_key(lineage, rankings.plain.user_vectors, rankings.plain.item_vectors),)
+    model = stages.text, weights, steps, blend, rankings.of(blend)
     del rankings
     run = Run(stages.config, known, *model, metrics, lineage, basket_blend, baskets, *stages.kept())
     return run, tested

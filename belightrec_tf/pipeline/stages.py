@@ -182,10 +182,10 @@ class Stages:
                     text_weights_after(*texts, before, self._earlier.rewritten)
                     if (before := self._earlier.fits.pop("text", None))
                     else text_weights(*texts)
-                )
+                ).halved()
             ease = interaction_weights(
                 log.interactions, plain.item_vectors, self._earlier.fits.pop("users", None)
-            )
+            ).halved()
             blocks = history_blocks(log, ease, self.fits.get("text"), self.keep_seen)
             if blend is not None:
                 blocks = {name: block for name, block in blocks.items() if name in blend.views}
@@ -206,19 +206,14 @@ class Stages:
                 return None
             fitted = order_weights(
                 orders, plain.item_vectors, self._earlier.fits.pop("orders", None)
-            )
+            ).halved()
             self.fits["orders"] = fitted
             return basket_mixer(log, orders, plain, fitted, rankings.ease, self.fits.get("text"))
 
     def kept(self) -> tuple[dict[str, Regression], Nearest | None]:
         """A run's `fits` and `nearest`. A small catalogue's are quickly made again."""
-        if len(self.dataset.items) <= neighbourhoods.ALWAYS_FITTED:
-            return {}, None
-        fits = {
-            name: dataclasses.replace(fit, weights=fit.weights.astype(np.float16))
-            for name, fit in self.fits.items()
-        }
-        return fits, self._nearest
+        large = len(self.dataset.items) > neighbourhoods.ALWAYS_FITTED
+        return (self.fits, self._nearest) if large else ({}, None)
 
     def baskets(
         self, rankings: Rankings, blend: Blend | None
