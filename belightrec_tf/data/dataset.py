@@ -65,6 +65,10 @@ class Dataset:
         return bool((self.items["text"] != "").any())
 
     @functools.cached_property
+    def timed(self) -> bool:
+        return bool(self.events["time"].min() < self.events["time"].max())
+
+    @functools.cached_property
     def leads(self) -> np.ndarray:
         """`[items]`: the item that stands for each one's product."""
         return leads_of(self.items)

@@ -51,9 +51,8 @@ def reason_columns(
         pa.array(texts.array.take(had), pa.large_string())
         for texts in (dataset.items.index, dataset.items["title"])
     )
-    lately = dataset.events["time"].min() < dataset.events["time"].max()
     fell_back = np.repeat(ranked.fallback, shown.sum(axis=1))[lines]
-    trending = np.where(fell_back, lately, tables.trending[listed])
+    trending = np.where(fell_back, dataset.timed, tables.trending[listed])
     worded = ~named | (items == listed)
     codes, distinct = pd.factorize(np.where(named, times, -1 - trending)[worded])
     phrases = [_phrase(code, dataset.meaning.verb) for code in distinct]
