@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from belightrec_tf.data.log import Log
+from belightrec_tf.data.log import Log, spans_time
 from belightrec_tf.data.meaning import Meaning
 from belightrec_tf.data.products import leads_of
 
@@ -66,7 +66,7 @@ class Dataset:
 
     @functools.cached_property
     def timed(self) -> bool:
-        return bool(self.events["time"].min() < self.events["time"].max())
+        return spans_time(self.events)
 
     @functools.cached_property
     def leads(self) -> np.ndarray:

@@ -63,7 +63,7 @@ class Log:
 
     @functools.cached_property
     def timed(self) -> bool:
-        return bool(self.events["time"].min() < self.events["time"].max())
+        return spans_time(self.events)
 
     @functools.cached_property
     def interactions(self) -> scipy.sparse.csr_array:
@@ -123,6 +123,10 @@ class Log:
         kept = values != 0
         entries = values[kept].astype(np.float32), (self.users[kept], self.items[kept])
         return scipy.sparse.csr_array(entries, shape=self.shape)
+
+
+def spans_time(events: pd.DataFrame) -> bool:
+    return bool(events["time"].min() < events["time"].max())
 
 
 def _settled(

@@ -45,7 +45,7 @@ def fit(
     used = {"learning_rate": schedule.rate, "l2": schedule.l2, "batch_size": schedule.batch_size}
     rankings = stages.rankings(log, trained.vectors)
     weights = trained.weights
-    del trained
+    del trained  # The rankings have their own copy of its vectors, which may be large.
     blend, basket_blend = choose_blends(stages, rankings, valid)
     if blend is not None:
         chosen |= blend.described()
